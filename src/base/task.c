@@ -6,10 +6,13 @@
 
 #include <rekindle/text.h>
 
+#include <stdio.h>
+#include <string.h>
+
 struct rk_owned {
 	struct rk_owned *next;
-	void *thing;
-	void (*release)(void *);
+	void (*release)(void *); /* of the thing that `room` points to; NULL if the room is the thing */
+	_Alignas(max_align_t) char room[];
 };
 
 void rk_task_begin(struct rk_task *task, int64_t limit)
@@ -26,13 +29,22 @@ void rk_task_end(struct rk_task *task)
 	task->error = NULL;
 }
 
+static size_t with_room(size_t size)
+{
+	return sizeof(struct rk_owned) + RK_MIN(size, PTRDIFF_MAX - sizeof(struct rk_owned));
+}
+
+static void *adopt(struct rk_task *task, struct rk_owned *owned, void (*release)(void *))
+{
+	*(struct rk_owned *)rk_must(owned) = (struct rk_owned){ .next = task->owned, .release = release };
+	task->owned = owned;
+	return owned->room;
+}
+
 void *rk_own(struct rk_task *task, void *thing, void (*release)(void *))
 {
-	if (!thing)
-		return NULL;
-	struct rk_owned *owned = rk_must(malloc(sizeof(*owned)));
-	*owned = (struct rk_owned){ .next = task->owned, .thing = thing, .release = release };
-	task->owned = owned;
+	if (thing)
+		*(void **)adopt(task, malloc(with_room(sizeof(thing))), release) = thing;
 	return thing;
 }
 
@@ -46,23 +58,33 @@ void rk_release(struct rk_task *task, void *mark)
 	while (task->owned != mark) {
 		struct rk_owned *owned = task->owned;
 		task->owned = owned->next;
-		owned->release(owned->thing);
+		if (owned->release)
+			owned->release(*(void **)owned->room);
 		free(owned);
 	}
 }
 
 void *rk_alloc(struct rk_task *task, size_t size)
 {
-	return rk_own(task, rk_zeroed(size), free);
+	return adopt(task, calloc(1, with_room(size)), NULL);
 }
 
 char *rk_format(struct rk_task *task, const char *format, ...)
 {
+	char draft[512];
 	va_list arguments;
+
 	va_start(arguments, format);
-	char *text = rk_vprinted(format, arguments);
+	int length = vsnprintf(draft, sizeof(draft), format, arguments);
 	va_end(arguments);
-	return rk_own(task, text, free);
+	size_t size = length < 0 ? SIZE_MAX : (size_t)length + 1;
+	char *text = adopt(task, malloc(with_room(size)), NULL);
+	if (size <= sizeof(draft))
+		return memcpy(text, draft, size);
+	va_start(arguments, format);
+	vsnprintf(text, size, format, arguments);
+	va_end(arguments);
+	return text;
 }
 
 int rk_fail(struct rk_task *task, int error, const char *format, ...)
