@@ -23,11 +23,11 @@ struct outcome outcome_of_answer(const struct rk_job *job)
 {
 	switch (job->core.answer) {
 	case RK_ANSWER_REFUSED:
-		return (struct outcome){ "refused", EXIT_REFUSED, job->core.reason };
+		return (struct outcome){ "refused", EXIT_REFUSED, rk_core_reason(&job->core) };
 	case RK_ANSWER_UNKNOWN:
-		return (struct outcome){ "unknown", EXIT_UNKNOWN, job->core.reason };
+		return (struct outcome){ "unknown", EXIT_UNKNOWN, rk_core_reason(&job->core) };
 	case RK_ANSWER_FAILED:
-		return (struct outcome){ "failed", EXIT_FAILED, job->core.reason };
+		return (struct outcome){ "failed", EXIT_FAILED, rk_core_reason(&job->core) };
 	default:
 		return (struct outcome){ 0 };
 	}

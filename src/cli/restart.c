@@ -60,7 +60,7 @@ static struct outcome judge_new_run(struct invocation *cli, const struct rk_job 
 		return (struct outcome){ "unknown", EXIT_UNKNOWN,
 					 rk_format(task,
 						   "Run %s was started, but the platform has stopped answering: %s",
-						   run->id, job->core.reason) };
+						   run->id, rk_core_reason(&job->core)) };
 	if (run->phase == RK_PENDING)
 		return (struct outcome){ "failed", EXIT_FAILED,
 					 rk_format(task, "Run %s is still queued or starting. It is left to go on.",
@@ -163,7 +163,7 @@ static bool all_safe(const cJSON *checks)
 static struct outcome judge_dry_run(const struct rk_job *job)
 {
 	if (job->would == RK_SUSPEND && !all_safe(job->checks))
-		return (struct outcome){ "would pause", EXIT_REFUSED, job->core.reason };
+		return (struct outcome){ "would pause", EXIT_REFUSED, rk_core_reason(&job->core) };
 	return (struct outcome){ "would restart", EXIT_DONE,
 				 "The checks pass. This is a dry run, so nothing was changed." };
 }
@@ -189,7 +189,8 @@ static struct outcome judge(struct invocation *cli, const struct rk_job *job, co
 	if (next->kind != RK_WAIT)
 		return outcome;
 	if (job->core.round.blind)
-		return record->want.begun ? outcome : (struct outcome){ "unknown", EXIT_UNKNOWN, job->core.reason };
+		return record->want.begun ? outcome
+					  : (struct outcome){ "unknown", EXIT_UNKNOWN, rk_core_reason(&job->core) };
 	if (record->want.trigger)
 		return judge_want(cli, job);
 	if (job->request.kind)

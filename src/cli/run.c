@@ -108,7 +108,8 @@ static bool is_done(struct rk_job *job, const struct rk_command *next)
 static void done(struct rk_job *job)
 {
 	if (outcome)
-		fail(job->engine->context, outcome, "%s was not started. %s", job->config->name, job->core.reason);
+		fail(job->engine->context, outcome, "%s was not started. %s", job->config->name,
+		     rk_core_reason(&job->core));
 	rk_loop_stop();
 }
 

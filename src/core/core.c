@@ -1,6 +1,7 @@
 /* Takes an event in, then works out the next command from the record and what this round has learned. */
 #include "core/turn.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #define BLIND_ALERT_AFTER RK_MINUTES(2)
@@ -18,7 +19,7 @@ static void observed(const struct turn *turn, const struct rk_event *event)
 	}
 	core->round.observed = true;
 	if (event->error)
-		RK_COPY_MESSAGE(core->reason, event->error);
+		core_set_reason(turn, event->error);
 	core->round.blind = event->error || !core_absorb(turn, event->observation);
 	if (core->round.blind)
 		return;
@@ -82,7 +83,7 @@ static struct rk_command while_blind(const struct turn *turn)
 
 	if (!core->blind_since)
 		core->blind_since = steady;
-	core_decline(turn, RK_ANSWER_UNKNOWN, core->reason);
+	core_decline(turn, RK_ANSWER_UNKNOWN, rk_core_reason(core));
 	if (steady - core->blind_since >= RK_MIN(BLIND_ALERT_AFTER, 6 * turn->rules->poll) &&
 	    !rk_record_paused(turn->record, turn->world->now))
 		core_report_blind(turn);
@@ -91,7 +92,7 @@ static struct rk_command while_blind(const struct turn *turn)
 		return idle(turn);
 	if (steady - core->blind_since < turn->rules->start_grace)
 		return core_wait_closely(turn);
-	return core_hold(turn, RK_HELD_UNKNOWN, "run", "%s", core->reason);
+	return core_hold(turn, RK_HELD_UNKNOWN, "run", "%s", rk_core_reason(core));
 }
 
 /* A shared list shows neither ended runs nor the platform's own plans, and may still show a run that is gone. */
@@ -207,6 +208,12 @@ void rk_core_reload(struct rk_core *core, const struct rk_record *record)
 	/* The record that took the request may be the one that was just lost. */
 	if (core->answer == RK_TAKEN && core->request_wants && record->want.since != core->request_at)
 		core->answer = RK_NOT_TAKEN;
+}
+
+void rk_core_end(struct rk_core *core)
+{
+	free(core->reason);
+	core->reason = NULL;
 }
 
 bool rk_command_needs_lock(enum rk_command_kind kind)

@@ -153,7 +153,7 @@ struct rk_core {
 		char credential[RK_VERSION_SIZE];
 		char subject[RK_CAUSE_SIZE];
 	} round;
-	char reason[RK_NOTE_SIZE]; /* of the last check or observation that did not pass */
+	char *reason; /* on the heap, since most jobs have none */
 
 	struct rk_command pending;
 	struct rk_stamp stamp_before; /* to put back if the pending request is answered */
@@ -173,7 +173,11 @@ struct rk_core {
 void rk_core_reload(struct rk_core *core, const struct rk_record *record);
 struct rk_command rk_core_step(struct rk_core *core, const struct rk_rules *rules, const struct rk_world *world,
 			       const struct rk_event *event, const struct rk_note_sink *notes);
+void rk_core_end(struct rk_core *core);
 bool rk_command_needs_lock(enum rk_command_kind kind);
+/* Why the last check, observation or request did not pass; else empty. */
+const char *rk_core_reason(const struct rk_core *core);
+bool rk_core_request_waits(const struct rk_core *core, const struct rk_person_request *request);
 /* The checkpoint should be read as often as the job is. */
 bool rk_core_awaits_commit(const struct rk_core *core);
 

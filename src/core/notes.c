@@ -1,4 +1,5 @@
 /* History, alerts and reminders. */
+#include "base/memory.h"
 #include "core/turn.h"
 
 #include <stdarg.h>
@@ -16,6 +17,19 @@ __attribute__((format(printf, 3, 0))) static void emit(const struct turn *turn, 
 		rk_copy_message(text, RK_NOTE_SIZE, text, RK_CUT_MARK);
 	note.text = text;
 	turn->notes->take(turn->notes->context, &note);
+}
+
+void core_set_reason(const struct turn *turn, const char *reason)
+{
+	char text[RK_NOTE_SIZE];
+
+	RK_COPY_MESSAGE(text, reason);
+	rk_replace(&turn->core->reason, *text ? text : NULL);
+}
+
+const char *rk_core_reason(const struct rk_core *core)
+{
+	return core->reason ? core->reason : "";
 }
 
 void core_note(const struct turn *turn, const char *event, const char *format, ...)
@@ -77,7 +91,7 @@ void core_report_blind(const struct turn *turn)
 	record->alerts.blind_reminder = now + (told ? NEXT_REMINDER : FIRST_REMINDER);
 	core_set_alert(turn, &record->alerts.blind, true, "blind",
 		       "%s tell whether the job is running, so nothing will be started or stopped: %s",
-		       told ? "Still cannot" : "Cannot", turn->core->reason);
+		       told ? "Still cannot" : "Cannot", rk_core_reason(turn->core));
 }
 
 void core_report_left_down(const struct turn *turn)

@@ -1,13 +1,12 @@
 /* What a person asks for: restart, stop, pause, resume. */
+#include "base/memory.h"
 #include "core/turn.h"
 
-#include <stdio.h>
 #include <string.h>
 
-bool core_request_waits(const struct turn *turn)
+bool rk_core_request_waits(const struct rk_core *core, const struct rk_person_request *request)
 {
-	const struct rk_person_request *request = &turn->world->request;
-	return request->kind && (turn->core->request_at != request->at || turn->core->answer == RK_NOT_TAKEN);
+	return request->kind && (core->request_at != request->at || core->answer == RK_NOT_TAKEN);
 }
 
 static void answer(const struct turn *turn, enum rk_answer value)
@@ -21,11 +20,7 @@ void core_forget_lost_runs(const struct turn *turn)
 {
 	struct rk_record *record = turn->record;
 
-	if (!core_request_waits(turn))
-		return;
-	struct rk_record asked = { 0 };
-	RK_COPY(asked.want.skip, turn->world->request.skip);
-	if (!rk_record_skips(&asked, "run") || !rk_record_live_runs(record))
+	if (!core_request_waits(turn) || !rk_skips(turn->world->request.skip, "run") || !rk_record_live_runs(record))
 		return;
 	core_note(turn, "override", "Run %s is forgotten, as a person asked.", record->runs[0].run.id);
 	memset(record->runs, 0, sizeof(record->runs));
@@ -57,15 +52,15 @@ static void take_restart(const struct turn *turn)
 	const struct rk_person_request *request = &turn->world->request;
 
 	if (rk_record_paused(record, turn->world->now) && !record->pause.by_stop) {
-		snprintf(turn->core->reason, sizeof(turn->core->reason),
-			 "The job is paused (%s), so rekindle keeps its hands off. `rekindle resume` lifts the pause.",
-			 record->pause.reason);
+		rk_autofree char *reason = rk_printed(
+			"The job is paused (%s), so rekindle keeps its hands off. `rekindle resume` lifts the pause.",
+			record->pause.reason);
+		core_set_reason(turn, reason);
 		answer(turn, RK_ANSWER_REFUSED);
 		return;
 	}
 	if (record->pause.by_stop && !turn->core->stopped_when_asked) {
-		RK_COPY(turn->core->reason,
-			"Someone ran `rekindle stop` after this was asked, so the job stays stopped.");
+		core_set_reason(turn, "Someone ran `rekindle stop` after this was asked, so the job stays stopped.");
 		answer(turn, RK_ANSWER_REFUSED);
 		return;
 	}
@@ -135,7 +130,7 @@ bool core_decline(const struct turn *turn, enum rk_answer value, const char *rea
 
 	if (untaken || (own && (withdrawn || value != RK_ANSWER_UNKNOWN))) {
 		if (reason != core->reason)
-			RK_COPY_MESSAGE(core->reason, reason);
+			core_set_reason(turn, reason);
 		answer(turn, untaken || withdrawn ? value : RK_ANSWER_FAILED);
 	}
 	if (withdrawn)

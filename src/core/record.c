@@ -32,10 +32,10 @@ bool rk_record_in_flight(const struct rk_record *record)
 	return record->want.begun && record->hold.kind == RK_NOT_HELD;
 }
 
-bool rk_record_skips(const struct rk_record *record, const char *check)
+bool rk_skips(const char *skip, const char *check)
 {
 	size_t length = strlen(check);
-	for (const char *name = record->want.skip; *name;) {
+	for (const char *name = skip; name && *name;) {
 		size_t name_length = strcspn(name, ",");
 		if (name_length == length && !memcmp(name, check, length))
 			return true;

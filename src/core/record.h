@@ -135,7 +135,7 @@ int rk_record_live_runs(const struct rk_record *record);
 bool rk_record_paused(const struct rk_record *record, int64_t now);
 /* A restart or stop is under way: its process keeps the job's lock between steps. */
 bool rk_record_in_flight(const struct rk_record *record);
-bool rk_record_skips(const struct rk_record *record, const char *check);
+bool rk_skips(const char *skip, const char *check); /* `skip` is names between commas, or NULL */
 
 /* Each list ends with NULL. These words are stored in journals. */
 extern const char *const rk_state_names[];

@@ -22,7 +22,7 @@ void core_verified(const struct turn *turn, const struct rk_checks *checks)
 					 !rk_equal(checks->current_credential, checks->held_credential);
 	RK_COPY(core->round.credential, checks->current_credential);
 	RK_COPY(core->round.subject, checks->subject);
-	RK_COPY_MESSAGE(core->reason, checks->reason);
+	core_set_reason(turn, checks->reason);
 	if (!rk_record_live_runs(turn->record))
 		turn->record->recovery.baseline =
 			checks->progress.read_at && !checks->checkpoint_refused ? checks->progress.committed + 1 : 0;
@@ -73,13 +73,14 @@ static struct rk_command not_safe(const struct turn *turn)
 	bool refused = core->round.verdict == RK_REFUSE;
 	bool gate = is_continuous(turn) && turn->record->want.trigger == RK_FAILURE && core->round.checkpoint_refused;
 
-	if (core_decline(turn, refused ? RK_ANSWER_REFUSED : RK_ANSWER_UNKNOWN, core->reason))
+	if (core_decline(turn, refused ? RK_ANSWER_REFUSED : RK_ANSWER_UNKNOWN, rk_core_reason(core)))
 		return idle(turn);
 	if (gate && !core->platform.suspended)
 		return core_suspend(turn, true);
 	if (already_running(turn->record) && !(turn->record->suspension.ours && core->platform.suspended))
 		return finish(turn);
-	return core_hold(turn, refused ? RK_HELD_REFUSED : RK_HELD_UNKNOWN, core->round.subject, "%s", core->reason);
+	return core_hold(turn, refused ? RK_HELD_REFUSED : RK_HELD_UNKNOWN, core->round.subject, "%s",
+			 rk_core_reason(core));
 }
 
 static struct rk_command suspended_by_person(const struct turn *turn)

@@ -264,9 +264,9 @@ bool core_absorb(const struct turn *turn, const struct rk_observation *observati
 
 	for (int i = 0; i < record->run_count; i++)
 		if (is_live(&record->runs[i]) && !observed_run(observation, record->runs[i].run.id)) {
-			RK_COPY(turn->core->reason,
-				"The platform no longer shows a run that was live, which does not prove it "
-				"dead. If you know that it is: `rekindle restart --skip run`.");
+			core_set_reason(turn,
+					"The platform no longer shows a run that was live, which does not prove it "
+					"dead. If you know that it is: `rekindle restart --skip run`.");
 			return false;
 		}
 

@@ -119,7 +119,7 @@ void core_found(const struct turn *turn, const struct rk_event *event)
 
 	core->round.searched = true;
 	if (event->error) {
-		RK_COPY_MESSAGE(core->reason, event->error);
+		core_set_reason(turn, event->error);
 		if (!core->pending.lapsed && core->search_is_final && record->want.trigger &&
 		    (!turn->rules->idempotent || record->want.trigger == RK_STOP))
 			core_hold(turn, RK_HELD_UNKNOWN, "search",

@@ -49,7 +49,13 @@ static inline bool recheck_is_due(const struct turn *turn)
 	return turn->core->woken_steady >= turn->core->recheck_at;
 }
 
+static inline bool core_request_waits(const struct turn *turn)
+{
+	return rk_core_request_waits(turn->core, &turn->world->request);
+}
+
 /* notes.c */
+void core_set_reason(const struct turn *turn, const char *reason);
 void core_note(const struct turn *turn, const char *event, const char *format, ...) RK_PRINTF(3);
 void core_outage(const struct turn *turn, enum rk_severity severity, const char *event, const char *format, ...)
 	RK_PRINTF(4);
@@ -95,7 +101,6 @@ bool core_changed_anything(const struct rk_record *record);
 void core_diagnosed(const struct turn *turn, const struct rk_event *event);
 
 /* person.c */
-bool core_request_waits(const struct turn *turn);
 void core_forget_lost_runs(const struct turn *turn);
 void core_take_request(const struct turn *turn);
 void core_lift_pause(struct rk_record *record, int64_t now);

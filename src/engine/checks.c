@@ -144,7 +144,7 @@ static void verified(struct rk_dispatch *dispatch)
 	const struct rk_report *report = dispatch->overdue ? &silence : &dispatch->call.report;
 	cJSON *json = checking->results[check->index].json = rk_report_json(name, report);
 	bool overridden =
-		checking->restarting && report->verdict != RK_PASS && rk_record_skips(&job->core.record, name);
+		checking->restarting && report->verdict != RK_PASS && rk_skips(job->core.record.want.skip, name);
 
 	if (dispatch->overdue)
 		cJSON_AddItemToArray(rk_json_get(json, "reasons"), cJSON_CreateString(dispatch->error));

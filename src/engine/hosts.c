@@ -8,21 +8,14 @@ static bool is_bound(const struct rk_job *job)
 	return job->config->action.plugin->host_bound && rk_journal_is_shared(job->engine->journal);
 }
 
-/* With `--skip run` a person vouches that the other host's run is dead. */
-static bool is_taken_over(const struct rk_person_request *request)
-{
-	struct rk_record wish = { 0 };
-
-	RK_COPY(wish.want.skip, request->skip);
-	return rk_record_skips(&wish, "run");
-}
-
 const char *rk_job_elsewhere(struct rk_task *task, const struct rk_job *job)
 {
 	const char *host = job->core.record.host;
 	struct utsname names;
 
-	if (!*host || !is_bound(job) || uname(&names) || rk_equal(host, names.nodename) || is_taken_over(&job->request))
+	/* With `--skip run` a person vouches that the other host's run is dead. */
+	if (!*host || !is_bound(job) || uname(&names) || rk_equal(host, names.nodename) ||
+	    rk_skips(job->request.skip, "run"))
 		return NULL;
 	return rk_format(task,
 			 "The job runs on the host %s, and only rekindle on that host looks after it. If that host is "

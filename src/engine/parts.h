@@ -31,8 +31,6 @@ void job_carry_out(struct rk_job *job);
 void job_sleep(struct rk_job *job, int64_t delay);
 /* A command that waited for the readings may now be done with the job. */
 void job_reconsider(struct rk_job *job);
-void job_resume(struct rk_job *job);
-bool job_request_waits(const struct rk_job *job);
 void job_world(struct rk_job *job, struct rk_world *world);
 
 /* saving.c */

@@ -32,7 +32,7 @@ static void checked(struct rk_job *job, const struct rk_checks *summary, cJSON *
 	enum rk_verdict verdict = summary->verdict;
 
 	if (core->round.blind) {
-		add_own_check(checks, RK_UNKNOWN, core->reason);
+		add_own_check(checks, RK_UNKNOWN, rk_core_reason(core));
 		verdict = verdict == RK_REFUSE ? RK_REFUSE : RK_UNKNOWN;
 	} else if (core->platform.restarter == RK_CONTINUOUS && core->platform.suspended &&
 		   !core->record.suspension.ours) {
@@ -90,7 +90,8 @@ static void explain_after_look(struct rk_job *job, const struct rk_event *event)
 		return;
 	}
 	rk_autojson cJSON *answer = cJSON_CreateObject();
-	cJSON_AddStringToObject(answer, "error", job->core.round.blind ? job->core.reason : "the job has never run");
+	cJSON_AddStringToObject(answer, "error",
+				job->core.round.blind ? rk_core_reason(&job->core) : "the job has never run");
 	job->answer(job, answer);
 }
 

@@ -119,6 +119,7 @@ bool rk_engine_let_go(struct rk_engine *engine)
 			return false;
 	for (struct rk_job *next = TAILQ_FIRST(&engine->retired); (job = next);) {
 		next = TAILQ_NEXT(job, link);
+		rk_core_end(&job->core);
 		rk_memory_clear(&job->memory);
 		job_drop_notes(job);
 		free(job->last_complaint);

@@ -185,6 +185,6 @@ void job_sync(struct rk_job *job)
 {
 	struct saving *saving = saving_new(job, read_record, was_read);
 
-	saving->wants_lock = job_request_waits(job);
+	saving->wants_lock = rk_core_request_waits(&job->core, &job->request);
 	rk_pool_submit(&saving->work, "journal", true);
 }

@@ -21,7 +21,15 @@ void job_world(struct rk_job *job, struct rk_world *world)
 
 static void wake_up(uv_timer_t *timer)
 {
-	job_resume(timer->data);
+	struct rk_job *job = timer->data;
+
+	job->asleep = job->woken_early = false;
+	job_change_over(job);
+	/* A person's request begins with the lock, so that two at once are taken in turn. */
+	if (job->stale || (rk_core_request_waits(&job->core, &job->request) && !job->locked))
+		job_sync(job);
+	else
+		job_feed(job, &(struct rk_event){ .kind = RK_WOKEN });
 }
 
 void job_sleep(struct rk_job *job, int64_t delay)
@@ -46,22 +54,6 @@ void job_sleep(struct rk_job *job, int64_t delay)
 	job->asleep = true;
 	uv_timer_start(&job->timer, wake_up, job->woken_early ? 0 : (uint64_t)delay, 0);
 	job_schedule_readings(job);
-}
-
-bool job_request_waits(const struct rk_job *job)
-{
-	return job->request.kind && (job->core.request_at != job->request.at || job->core.answer == RK_NOT_TAKEN);
-}
-
-void job_resume(struct rk_job *job)
-{
-	job->asleep = job->woken_early = false;
-	job_change_over(job);
-	/* A person's request begins with the lock, so that two at once are taken in turn. */
-	if (job->stale || (job_request_waits(job) && !job->locked))
-		job_sync(job);
-	else
-		job_feed(job, &(struct rk_event){ .kind = RK_WOKEN });
 }
 
 void rk_job_start(struct rk_job *job)

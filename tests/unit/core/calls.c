@@ -38,7 +38,7 @@ static void verify(struct world *world, struct process *process, bool answered)
 	*checks = world->checks;
 	if (!answered)
 		*checks = (struct rk_checks){ .subject = "certificate", .reason = "The vault did not answer." };
-	else if (checks->subject && rk_record_skips(&process->core.record, checks->subject))
+	else if (checks->subject && rk_skips(process->core.record.want.skip, checks->subject))
 		*checks = (struct rk_checks){ .verdict = RK_PASS };
 	checks->progress.read_at = world_wall(world);
 	checks->progress.committed = checks->checkpoint_refused ? 0 : world->platform.committed;

@@ -151,6 +151,7 @@ void process_step(struct world *world, struct process *process)
 void process_begin(struct world *world, struct process *process, struct rk_person_request request)
 {
 	process_kill(world, process);
+	rk_core_end(&process->core);
 	*process = (struct process){ .request = request, .host = process == &world->replica };
 	process->request.at = world_wall(world);
 	reload(world, process);

@@ -38,7 +38,7 @@ static void a_restart_that_is_not_safe_is_answered_and_leaves_no_trace(void **st
 		ask(RK_PLEASE_RESTART);
 		seconds(5);
 		assert_answer(refused ? RK_ANSWER_REFUSED : RK_ANSWER_UNKNOWN);
-		assert_string_equal(world->command.core.reason, "Something is amiss.");
+		assert_string_equal(rk_core_reason(&world->command.core), "Something is amiss.");
 		checks_say(RK_PASS, NULL);
 		minutes(10);
 		assert_recovered(1);
@@ -215,7 +215,7 @@ static void a_pause_keeps_hands_off_and_is_quiet(void **state)
 	ask(RK_PLEASE_RESTART);
 	minutes(120);
 	assert_answer(RK_ANSWER_REFUSED);
-	assert_non_null(strstr(world->command.core.reason, "deploying"));
+	assert_non_null(strstr(rk_core_reason(&world->command.core), "deploying"));
 	assert_int_equal(changes() + journal_alerts(&world->journal), 0);
 	assert_true(resume_job(false));
 	minutes(1);

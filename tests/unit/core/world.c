@@ -32,10 +32,12 @@ struct world *world_new(enum fake_mode mode, uint64_t seed)
 
 void world_free(struct world *world)
 {
-	process_kill(world, &world->watch);
-	process_kill(world, &world->command);
-	process_kill(world, &world->other_command);
-	process_kill(world, &world->replica);
+	struct process *processes[] = { &world->watch, &world->command, &world->other_command, &world->replica };
+
+	for (size_t i = 0; i < RK_COUNT(processes); i++) {
+		process_kill(world, processes[i]);
+		rk_core_end(&processes[i]->core);
+	}
 	notes_clear(&world->journal.history);
 	free(world);
 }
