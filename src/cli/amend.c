@@ -104,7 +104,7 @@ static enum exit_status require_known(struct invocation *cli)
 enum exit_status amend_record(struct invocation *cli, record_change *change, const char *if_unchanged)
 {
 	struct amendment amendment = { .cli = cli, .change = change, .end = &amendment.entries };
-	enum exit_status status = load_jobs(cli, cli->arguments, 1, false);
+	enum exit_status status = load_jobs(cli, cli->arguments, 1, NAMES_ONLY);
 
 	if (status || (status = require_known(cli)) || (status = open_journal(cli, RK_JOURNAL_WRITE)))
 		return status;

@@ -45,7 +45,7 @@ static void print_job(const cJSON *job)
 
 static enum exit_status check(struct invocation *cli)
 {
-	enum exit_status status = load_jobs(cli, cli->arguments, cli->argument_count, false);
+	enum exit_status status = load_jobs(cli, cli->arguments, cli->argument_count, TO_LOOK_OR_STOP);
 	const struct rk_job *job;
 
 	if (status || (status = open_engine(cli)))

@@ -74,8 +74,15 @@ enum exit_status worse(enum exit_status a, enum exit_status b);
 void print_report(const cJSON *report, int indent);
 
 /* setup.c */
-/* Loads the configuration, or without one the jobs that `run` left in the state folder, and picks the named jobs. */
-enum exit_status load_jobs(struct invocation *cli, char *const *names, int count, bool needs_file);
+#define NO_CONFIGURATION "there is no configuration: give -c FILE, set REKINDLE_CONFIG, or write ./rekindle.yaml"
+/* With no file, the last two make do with the jobs that `run` left in the state folder. */
+enum job_need {
+	TO_START,
+	TO_LOOK_OR_STOP,
+	NAMES_ONLY, /* for work on the journal, which a mistake in a job or a missing secret must not prevent */
+};
+/* Loads the configuration, and picks the named jobs, or with no names all. */
+enum exit_status load_jobs(struct invocation *cli, char *const *names, int count, enum job_need need);
 enum exit_status open_engine(struct invocation *cli);
 enum exit_status open_journal(struct invocation *cli, enum rk_journal_mode mode);
 void on_stop_signals(struct invocation *cli, uv_signal_cb callback);
@@ -84,6 +91,7 @@ enum exit_status call_alone(struct invocation *cli, const char *plugin, const cJ
 			    enum exit_status (*use)(struct invocation *cli, struct rk_call *call));
 
 /* reload.c */
+/* Takes over the memory of the configuration, so cli->config and cli->jobs are good only until the loop runs. */
 void reload_on_hangup(struct invocation *cli);
 
 /* remembered.c */

@@ -17,7 +17,7 @@ static void add_job(cJSON *list, const struct rk_job_config *job)
 
 static enum exit_status config(struct invocation *cli)
 {
-	enum exit_status status = load_jobs(cli, NULL, 0, true);
+	enum exit_status status = load_jobs(cli, NULL, 0, TO_START);
 	cJSON *answer = rk_json_object(&cli->task);
 
 	if (status)

@@ -89,7 +89,7 @@ static enum exit_status diagnose_job(struct invocation *cli, char *name)
 	static enum exit_status status;
 
 	cli->engine.dry_run = true;
-	if ((status = load_jobs(cli, &name, 1, false)) || (status = open_engine(cli)))
+	if ((status = load_jobs(cli, &name, 1, TO_LOOK_OR_STOP)) || (status = open_engine(cli)))
 		return status;
 	TAILQ_FIRST(&cli->engine.jobs)->context = &status;
 	rk_job_explain(TAILQ_FIRST(&cli->engine.jobs), explained);

@@ -26,7 +26,7 @@ static void print_events(const cJSON *events)
 
 static enum exit_status history(struct invocation *cli)
 {
-	enum exit_status status = load_jobs(cli, cli->arguments, cli->argument_count, false);
+	enum exit_status status = load_jobs(cli, cli->arguments, cli->argument_count, NAMES_ONLY);
 	cJSON *answer = rk_json_object(&cli->task), *events = cJSON_AddArrayToObject(answer, "events");
 	int64_t limit = 500;
 

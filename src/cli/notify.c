@@ -74,8 +74,7 @@ static enum exit_status notify(struct invocation *cli)
 	if (severity < 0)
 		return fail(cli, EXIT_USAGE, "--severity: '%s' is not one of info, warning and urgent", level);
 	if (!path)
-		return fail(cli, EXIT_USAGE,
-			    "there is no configuration: give -c FILE, set REKINDLE_CONFIG, or write ./rekindle.yaml");
+		return fail(cli, EXIT_USAGE, NO_CONFIGURATION);
 	if (rk_config_load_notifiers(&cli->config, path) < 0)
 		return fail(cli, EXIT_USAGE, "%s", rk_error(&cli->config.task));
 	for (size_t i = 0; i < cli->config.notifier_count; i++)

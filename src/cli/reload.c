@@ -6,6 +6,7 @@
 #include "runtime/loop.h"
 #include "runtime/pool.h"
 
+#include <malloc.h>
 #include <signal.h>
 
 struct generation {
@@ -16,27 +17,40 @@ struct generation {
 };
 
 static struct {
-	struct invocation *cli;
+	struct rk_engine *engine;
 	uv_signal_t signal;
 	uv_timer_t sweeper;
 	struct generation *newest;
 	bool reading, asked_again;
 } reload;
 
-static void free_generations(struct generation *generation)
+static void clear_generations(struct rk_work *work)
 {
-	for (struct generation *older; generation; generation = older) {
-		older = generation->older;
-		rk_config_clear(&generation->config);
-		free(generation);
+	for (struct generation *each = RK_CONTAINER(work, struct generation, work); each; each = each->older)
+		rk_config_clear(&each->config);
+	malloc_trim(0);
+}
+
+static void free_generations(struct rk_work *work)
+{
+	for (struct generation *each = RK_CONTAINER(work, struct generation, work), *older; each; each = older) {
+		older = each->older;
+		free(each);
 	}
+}
+
+/* With all that are older. Off the loop, since thousands of jobs take a while to free. */
+static void discard(struct generation *generation)
+{
+	generation->work = (struct rk_work){ .run = clear_generations, .done = free_generations };
+	rk_pool_submit(&generation->work, "configuration", false);
 }
 
 static void sweep(uv_timer_t *timer)
 {
-	if (!rk_engine_let_go(&reload.cli->engine))
+	if (!rk_engine_let_go(reload.engine))
 		return;
-	free_generations(reload.newest->older);
+	discard(reload.newest->older);
 	reload.newest->older = NULL;
 	uv_timer_stop(timer);
 }
@@ -49,16 +63,16 @@ static bool differ(const char *a, const char *b)
 static void read_file(struct rk_work *work)
 {
 	struct generation *generation = RK_CONTAINER(work, struct generation, work);
-	const struct rk_config *first = &reload.cli->config;
+	const struct rk_config *last = &reload.newest->config;
 
-	generation->result = rk_config_load(&generation->config, first->path);
+	generation->result = rk_config_load(&generation->config, last->path);
 	if (generation->result < 0)
 		return;
 	const struct rk_config *next = &generation->config;
-	const char *fixed = differ(next->state_dir, first->state_dir) ? "state_dir"
-			    : differ(next->journal, first->journal)   ? "journal"
-			    : differ(next->listen, first->listen)     ? "listen"
-								      : NULL;
+	const char *fixed = differ(next->state_dir, last->state_dir) ? "state_dir"
+			    : differ(next->journal, last->journal)   ? "journal"
+			    : differ(next->listen, last->listen)     ? "listen"
+								     : NULL;
 	if (fixed)
 		generation->result =
 			rk_fail(&generation->config.task, EINVAL, "%s can change only when rekindle is started", fixed);
@@ -68,8 +82,8 @@ static void put_in_force(struct generation *generation)
 {
 	generation->older = reload.newest;
 	reload.newest = generation;
-	rk_engine_reload(&reload.cli->engine, &generation->config);
-	rk_engine_alert(&reload.cli->engine, "configuration", RK_INFO, NULL);
+	rk_engine_reload(reload.engine, &generation->config);
+	rk_engine_alert(reload.engine, "configuration", RK_INFO, NULL);
 	uv_timer_start(&reload.sweeper, sweep, RK_SECONDS(1), RK_SECONDS(1));
 	rk_log(RK_INFO, NULL, "Reloaded the configuration: %zu job%s.", generation->config.job_count,
 	       generation->config.job_count == 1 ? "" : "s");
@@ -84,8 +98,8 @@ static void file_read(struct rk_work *work)
 	if (generation->result < 0) {
 		rk_autofree char *text = rk_printed("The new configuration is wrong, so the old one stays in force: %s",
 						    rk_error(&generation->config.task));
-		rk_engine_alert(&reload.cli->engine, "configuration", RK_URGENT, text);
-		free_generations(generation);
+		rk_engine_alert(reload.engine, "configuration", RK_URGENT, text);
+		discard(generation);
 	} else {
 		put_in_force(generation);
 	}
@@ -109,7 +123,10 @@ static void begin_reload(uv_signal_t *handle, int signal)
 
 void reload_on_hangup(struct invocation *cli)
 {
-	reload.cli = cli;
+	reload.engine = &cli->engine;
+	reload.newest = rk_zeroed(sizeof(*reload.newest));
+	reload.newest->config = cli->config;
+	cli->config.task = (struct rk_task){ 0 };
 	rk_engine_alert(&cli->engine, "configuration", RK_INFO, NULL);
 	uv_timer_init(rk_loop(), &reload.sweeper);
 	uv_signal_init(rk_loop(), &reload.signal);

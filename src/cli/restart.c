@@ -253,7 +253,7 @@ static enum exit_status restart(struct invocation *cli)
 		return fail(cli, EXIT_USAGE,
 			    "--if-needed acts only as `watch` would, so it takes no --skip or --first-run");
 	if ((status = flag_duration(cli, "timeout", &errand.timeout)) ||
-	    (status = load_jobs(cli, cli->arguments, cli->argument_count, true)) ||
+	    (status = load_jobs(cli, cli->arguments, cli->argument_count, TO_START)) ||
 	    (status = read_skips(cli, &errand.request.skip)))
 		return status;
 	cli->engine.dry_run = flag_value(cli, "dry-run");

@@ -81,7 +81,7 @@ static enum exit_status configure(struct invocation *cli)
 	/* Without the arguments, which may hold secrets. */
 	if (remember_run(task, checkpoint, &name, job_tree(cli, checkpoint, 1), false) < 0)
 		return fail(cli, EXIT_UNKNOWN, "%s", rk_error(task));
-	return load_jobs(cli, NULL, 0, false);
+	return load_jobs(cli, NULL, 0, TO_START);
 }
 
 static bool is_done(struct rk_job *job, const struct rk_command *next)

@@ -11,20 +11,20 @@
 #include <stdio.h>
 #include <unistd.h>
 
-static enum exit_status load_config(struct invocation *cli, bool needs_file)
+static enum exit_status load_config(struct invocation *cli, enum job_need need)
 {
 	const char *path = rk_config_find(flag_value(cli, "config"));
 	const cJSON *remembered = path ? NULL : remembered_runs(&cli->task);
 
-	if (!path && (!remembered || needs_file))
-		return fail(cli, EXIT_USAGE,
-			    "there is no configuration: give -c FILE, set REKINDLE_CONFIG, or write ./rekindle.yaml%s",
+	if (!path && (!remembered || need == TO_START))
+		return fail(cli, EXIT_USAGE, NO_CONFIGURATION "%s",
 			    remembered ? ". A job of `rekindle run` is restarted with `rekindle stop` and then "
 					 "`rekindle resume`"
 				       : "");
-	if ((path ? rk_config_load(&cli->config, path) : rk_config_from_tree(&cli->config, remembered)) < 0)
-		return fail(cli, EXIT_USAGE, "%s", rk_error(&cli->config.task));
-	return EXIT_DONE;
+	int result = !path                ? rk_config_from_tree(&cli->config, remembered)
+		     : need == NAMES_ONLY ? rk_config_load_names(&cli->config, path)
+					  : rk_config_load(&cli->config, path);
+	return result < 0 ? fail(cli, EXIT_USAGE, "%s", rk_error(&cli->config.task)) : EXIT_DONE;
 }
 
 static enum exit_status pick_job(struct invocation *cli, const char *name)
@@ -45,9 +45,9 @@ static enum exit_status pick_job(struct invocation *cli, const char *name)
 		    cli->config.path ? cli->config.path : cli->config.state_dir, nearest.best);
 }
 
-enum exit_status load_jobs(struct invocation *cli, char *const *names, int count, bool needs_file)
+enum exit_status load_jobs(struct invocation *cli, char *const *names, int count, enum job_need need)
 {
-	enum exit_status status = cli->config.jobs ? EXIT_DONE : load_config(cli, needs_file);
+	enum exit_status status = cli->config.jobs ? EXIT_DONE : load_config(cli, need);
 
 	if (status)
 		return status;

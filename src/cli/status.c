@@ -92,7 +92,7 @@ static void print_table(struct rk_task *task, const cJSON *jobs)
 
 static enum exit_status status(struct invocation *cli)
 {
-	enum exit_status status = load_jobs(cli, cli->arguments, cli->argument_count, false);
+	enum exit_status status = load_jobs(cli, cli->arguments, cli->argument_count, NAMES_ONLY);
 	cJSON *jobs;
 
 	if (status || (status = open_journal(cli, RK_JOURNAL_READ)))

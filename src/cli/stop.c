@@ -32,7 +32,7 @@ static enum exit_status stop(struct invocation *cli)
 				 .judge = judge };
 	enum exit_status status = flag_duration(cli, "timeout", &errand.timeout);
 
-	if (status || (status = load_jobs(cli, cli->arguments, cli->argument_count, false)))
+	if (status || (status = load_jobs(cli, cli->arguments, cli->argument_count, TO_LOOK_OR_STOP)))
 		return status;
 	return run_errand(cli, &errand);
 }

@@ -12,7 +12,7 @@ static void stop_watching(uv_signal_t *handle, int signal)
 static enum exit_status watch(struct invocation *cli)
 {
 	systemd_connect();
-	enum exit_status status = load_jobs(cli, NULL, 0, true);
+	enum exit_status status = load_jobs(cli, NULL, 0, TO_START);
 	struct rk_job *job;
 
 	cli->engine.dry_run = flag_value(cli, "dry-run");

@@ -71,28 +71,7 @@ static int claim_target(const struct rk_source *source, const cJSON *node, const
 	return 0;
 }
 
-static int read_jobs(const struct rk_source *source, const cJSON *tree, struct rk_config *config)
-{
-	const cJSON *jobs = rk_json_get(tree, "jobs"), *defaults = rk_json_get(tree, "defaults");
-	struct rk_map targets = { 0 };
-
-	if (!cJSON_IsObject(jobs) || !jobs->child)
-		return rk_source_fail(source, jobs,
-				      "'jobs' must hold at least one job, each as `name:` with its keys beneath it");
-	int result = defaults ? rk_job_keys_check(source, "defaults", defaults) : 0;
-	config->jobs = rk_alloc(source->task, (size_t)cJSON_GetArraySize(jobs) * sizeof(*config->jobs));
-	for (const cJSON *node = jobs->child; node && !result; node = node->next) {
-		struct rk_job_config *job = &config->jobs[config->job_count++];
-		job->directory = source->directory;
-		job->state_directory = config->state_dir;
-		if (!(result = rk_job_config_read(source, node, defaults, job)))
-			result = claim_target(source, node, job, &targets);
-	}
-	rk_map_clear(&targets, NULL);
-	return result;
-}
-
-static int read_tree(const struct rk_source *source, const cJSON *tree, struct rk_config *config)
+static int read_top_level(const struct rk_source *source, const cJSON *tree, struct rk_config *config)
 {
 	if (!cJSON_IsObject(tree))
 		return rk_source_fail(source, tree, "%s; it needs `jobs:` with at least one job",
@@ -111,18 +90,76 @@ static int read_tree(const struct rk_source *source, const cJSON *tree, struct r
 		config->journal = config->state_dir;
 	else if (rk_journal_parse(source->task, config->journal, &config->journal) < 0)
 		return rk_source_fail(source, rk_json_get(tree, "journal"), "journal: %s", rk_error(source->task));
-	int result = read_jobs(source, tree, config);
-	return result < 0 ? result : rk_notifiers_read(source, rk_json_get(tree, "notify"), config);
+	return 0;
+}
+
+static int read_names(const struct rk_source *source, const cJSON *tree, struct rk_config *config)
+{
+	const cJSON *jobs = rk_json_get(tree, "jobs");
+
+	if (read_top_level(source, tree, config) < 0)
+		return -EINVAL;
+	if (!cJSON_IsObject(jobs) || !jobs->child)
+		return rk_source_fail(source, jobs,
+				      "'jobs' must hold at least one job, each as `name:` with its keys beneath it");
+	config->jobs = rk_alloc(source->task, (size_t)cJSON_GetArraySize(jobs) * sizeof(*config->jobs));
+	RK_JSON_EACH(node, jobs, "")
+		if (rk_job_name_read(source, node, &config->jobs[config->job_count++]) < 0)
+			return -EINVAL;
+	return 0;
+}
+
+static int read_jobs(const struct rk_source *source, const cJSON *tree, struct rk_config *config)
+{
+	const cJSON *defaults = rk_json_get(tree, "defaults");
+	struct rk_job_config *job = config->jobs;
+	struct rk_map targets = { 0 };
+
+	int result = defaults ? rk_job_keys_check(source, "defaults", defaults) : 0;
+	for (const cJSON *node = rk_json_first(tree, "jobs"); node && !result; node = node->next, job++) {
+		job->directory = source->directory;
+		job->state_directory = config->state_dir;
+		if (!(result = rk_job_config_read(source, node, defaults, job)))
+			result = claim_target(source, node, job, &targets);
+	}
+	rk_map_clear(&targets, NULL);
+	return result;
+}
+
+static int read_notifiers(const struct rk_source *source, const cJSON *tree, struct rk_config *config)
+{
+	return rk_notifiers_read(source, rk_json_get(tree, "notify"), config);
+}
+
+static int read_whole(const struct rk_source *source, const cJSON *tree, struct rk_config *config)
+{
+	if (read_names(source, tree, config) < 0 || read_jobs(source, tree, config) < 0)
+		return -EINVAL;
+	return read_notifiers(source, tree, config);
+}
+
+typedef int tree_reader(const struct rk_source *source, const cJSON *tree, struct rk_config *config);
+
+static int read_tree(struct rk_config *config, const char *name, const char *directory, const cJSON *tree,
+		     tree_reader *reader)
+{
+	struct rk_common common = { 0 };
+	struct rk_source source = { .task = &config->task, .name = name, .directory = directory, .common = &common };
+
+	int result = reader(&source, tree, config);
+	for (size_t i = 0; i < RK_COUNT(common.values); i++)
+		rk_map_clear(&common.values[i], NULL);
+	rk_task_end(&common.task);
+	return result;
 }
 
 int rk_config_from_tree(struct rk_config *config, const cJSON *tree)
 {
-	struct rk_source source = { .task = &config->task, .directory = rk_working_directory(&config->task) };
-	return read_tree(&source, tree, config);
+	return read_tree(config, NULL, rk_working_directory(&config->task), tree, read_whole);
 }
 
 /* Without `given`, the text is read from the file. */
-static int load(struct rk_config *config, const char *path, const char *given, bool only_notifiers)
+static int load(struct rk_config *config, const char *path, const char *given, tree_reader *reader)
 {
 	rk_autotask struct rk_task scratch = { 0 };
 	struct rk_task *task = &config->task;
@@ -134,20 +171,13 @@ static int load(struct rk_config *config, const char *path, const char *given, b
 	if ((!given && rk_read_file(&scratch, path, RK_LARGEST_CONFIG, &text, &size) < 0) ||
 	    rk_yaml_parse(&scratch, path, given ? given : text, size, &tree) < 0)
 		return rk_fail(task, EINVAL, "%s", rk_error(&scratch));
-	struct rk_map secrets = { 0 };
-	struct rk_source source = {
-		.task = task, .name = path, .directory = *folder ? folder : "/", .secrets = &secrets
-	};
-	int result = only_notifiers ? rk_notifiers_read(&source, rk_json_get(tree, "notify"), config)
-				    : read_tree(&source, tree, config);
-	rk_map_clear(&secrets, NULL);
-	return result;
+	return read_tree(config, path, *folder ? folder : "/", tree, reader);
 }
 
 int rk_config_load_text(struct rk_config *config, const char *path, const char *text)
 {
 	config->path = rk_format(&config->task, "%s", path);
-	return load(config, path, text, false);
+	return load(config, path, text, read_whole);
 }
 
 int rk_config_load(struct rk_config *config, const char *path)
@@ -155,9 +185,15 @@ int rk_config_load(struct rk_config *config, const char *path)
 	return rk_config_load_text(config, path, NULL);
 }
 
+int rk_config_load_names(struct rk_config *config, const char *path)
+{
+	config->path = rk_format(&config->task, "%s", path);
+	return load(config, path, NULL, read_names);
+}
+
 int rk_config_load_notifiers(struct rk_config *config, const char *path)
 {
-	return load(config, path, NULL, true);
+	return load(config, path, NULL, read_notifiers);
 }
 
 void rk_config_clear(struct rk_config *config)

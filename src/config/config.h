@@ -39,6 +39,8 @@ extern const struct rk_option rk_config_options[], rk_job_options[], rk_notify_o
 const char *rk_config_find(const char *named);
 /* Each fills a zeroed configuration, which rk_config_clear frees even after a failure. */
 int rk_config_load(struct rk_config *config, const char *path);
+/* Leaves out `notify`, and all of each job but its name: enough to find them in the journal. */
+int rk_config_load_names(struct rk_config *config, const char *path);
 /* As if the file held this text. */
 int rk_config_load_text(struct rk_config *config, const char *path, const char *text);
 int rk_config_from_tree(struct rk_config *config, const cJSON *tree);
@@ -48,7 +50,8 @@ void rk_config_clear(struct rk_config *config);
 
 const char *rk_default_state_dir(struct rk_task *task);
 const char *rk_working_directory(struct rk_task *task);
-/* One job, with `defaults` beneath it. */
+int rk_job_name_read(const struct rk_source *source, const cJSON *node, struct rk_job_config *job);
+/* The rest of a job that has its name, with `defaults` beneath it. */
 int rk_job_config_read(const struct rk_source *source, const cJSON *node, const cJSON *defaults,
 		       struct rk_job_config *job);
 int rk_job_keys_check(const struct rk_source *source, const char *owner, const cJSON *node);

@@ -1,7 +1,15 @@
 /* From a tree to settings, by an option table. */
 #pragma once
 
+#include "base/map.h"
 #include "plugin/call.h"
+
+/* What has been read so far, so that what many jobs have in common is read and kept once. */
+struct rk_common {
+	struct rk_task task;               /* owns the list, but not what is found through it */
+	struct rk_map values[RK_TREE + 1]; /* for each type of option */
+	struct rk_common_detector *detectors;
+};
 
 /* Where a tree came from. The task owns the settings, and takes the error. */
 struct rk_source {
@@ -9,7 +17,7 @@ struct rk_source {
 	const char *name; /* NULL for the command line */
 	const char *directory;
 	const struct rk_job_config *job; /* as far as it is read, for a plugin's `configure` */
-	struct rk_map *secrets;          /* those read so far, by how they were written; may be NULL */
+	struct rk_common *common;        /* needed to read a job; else it may be NULL */
 };
 
 int rk_source_fail(const struct rk_source *source, const cJSON *node, const char *format, ...) RK_PRINTF(3);

@@ -1,6 +1,5 @@
 #include "config/values.h"
 
-#include "base/map.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "config/yaml.h"
@@ -54,34 +53,17 @@ static int read_secret(const struct rk_source *source, const cJSON *value, const
 	return rk_secret_reveal(source->task, secret, &secret->value);
 }
 
-/* Secrets that are written alike are one object: that is how a plugin, which cannot read them, tells them equal. */
-static int read_shared_secret(const struct rk_source *source, const cJSON *value, const struct rk_secret **to)
-{
-	if (!source->secrets)
-		return read_secret(source, value, to);
-	const char *spelling = rk_json_print(source->task, value);
-	*to = rk_map_get(source->secrets, spelling);
-	int result = *to ? 0 : read_secret(source, value, to);
-	rk_map_put(source->secrets, spelling, (void *)*to);
-	return result;
-}
-
 static int read_url(struct rk_task *task, const char *text, const char **to)
 {
+	rk_autotask struct rk_task scratch = { 0 };
 	struct rk_url url;
 
-	if (!strstr(text, "://"))
-		text = rk_format(task, "https://%s", text);
-	void *mark = rk_mark(task);
-	int result = rk_url_parse(task, text, &url);
-	if (result < 0)
-		return result;
+	if (rk_url_parse(&scratch, strstr(text, "://") ? text : rk_format(&scratch, "https://%s", text), &url) < 0)
+		return rk_fail(task, EINVAL, "%s", rk_error(&scratch));
 	if (!rk_equal(url.scheme, "https") || url.user[0])
 		return rk_fail(task, EINVAL, "it must be an https:// URL, with no user name in it");
 	/* The query stays: one copied from a browser may name the workspace. */
-	char *tidy = rk_printed("%s%s%s%s", url.origin, url.path, url.query[0] ? "?" : "", url.query);
-	rk_release(task, mark);
-	*to = rk_own(task, tidy, free);
+	*to = rk_format(task, "%s%s%s%s", url.origin, url.path, url.query[0] ? "?" : "", url.query);
 	return 0;
 }
 
@@ -95,7 +77,8 @@ static bool is_local_path(const char *text)
 
 static int read_choice(struct rk_task *task, const char *choices, const char *text, int *to)
 {
-	char *rest = rk_format(task, "%s", choices);
+	rk_autofree char *copy = rk_duplicate(choices);
+	char *rest = copy;
 
 	*to = 0;
 	for (const char *choice; (choice = strsep(&rest, "|")); ++*to)
@@ -146,7 +129,7 @@ static int read_scalar(const struct rk_source *source, const struct rk_option *o
 	return 0;
 }
 
-int rk_value_read(const struct rk_source *source, const struct rk_option *option, const cJSON *value, void *to)
+static int read_value(const struct rk_source *source, const struct rk_option *option, const cJSON *value, void *to)
 {
 	if (option->type == RK_TREE) {
 		*(const cJSON **)to = rk_own(source->task, cJSON_Duplicate(value, true), delete_tree);
@@ -155,7 +138,7 @@ int rk_value_read(const struct rk_source *source, const struct rk_option *option
 	if (option->type == RK_LIST)
 		return read_list(source->task, value, to);
 	if (option->type == RK_SECRET)
-		return read_shared_secret(source, value, to);
+		return read_secret(source, value, to);
 	if (!value->valuestring)
 		return rk_fail(source->task, EINVAL, "it must be a single value (%s), not a list or keys",
 			       rk_option_type_name(option));
@@ -171,4 +154,42 @@ int rk_value_read(const struct rk_source *source, const struct rk_option *option
 	if (rk_has_unseen_space(text, edge) || rk_has_unseen_space(text + length - edge, edge))
 		return rk_fail(source->task, EINVAL, "it " RK_UNSEEN_SPACE);
 	return read_scalar(source, option, text, to);
+}
+
+/* Equal for values that are sure to read alike. NULL for numbers, and for locations, which seldom repeat. */
+static const char *likeness(struct rk_task *task, const struct rk_option *option, const cJSON *value)
+{
+	switch (option->type) {
+	case RK_TEXT:
+	case RK_URL:
+	case RK_PATH:
+		return value->valuestring;
+	case RK_SECRET:
+		return rk_json_print(task, value);
+	case RK_LIST:
+	case RK_TREE:
+		/* By node, as in `defaults`: in print, True and true are the same. A fallback has only its text. */
+		return rk_format(task, "%p %s", (const void *)value, rk_json_text(value, ""));
+	default:
+		return NULL;
+	}
+}
+
+/* Values that are written alike are one object. That is also how a plugin, which cannot read secrets, tells them equal.
+ */
+int rk_value_read(const struct rk_source *source, const struct rk_option *option, const cJSON *value, void *to)
+{
+	rk_autotask struct rk_task scratch = { 0 };
+	const char *key = source->common ? likeness(&scratch, option, value) : NULL;
+	void **pointer = to;
+
+	if (!key)
+		return read_value(source, option, value, to);
+	struct rk_map *known = &source->common->values[option->type];
+	if ((*pointer = rk_map_get(known, key)))
+		return 0;
+	int result = read_value(source, option, value, to);
+	if (!result)
+		rk_map_put(known, key, *pointer);
+	return result;
 }

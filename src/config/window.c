@@ -113,13 +113,14 @@ static int read_window(struct rk_task *task, const char *text, struct rk_window 
 	if (window->from == window->to)
 		return rk_fail(task, EINVAL, "'%s' ends as it begins. A whole day is 00:00-24:00", text);
 	skip(&at, "");
-	return load_zone(task, rk_trim(rk_format(task, "%s", at)), &window->zone);
+	rk_autofree char *zone = rk_duplicate(at);
+	return load_zone(task, rk_trim(zone), &window->zone);
 }
 
 int rk_windows_read(struct rk_task *task, const cJSON *node, struct rk_schedule *schedule)
 {
 	size_t count = cJSON_IsArray(node) ? (size_t)cJSON_GetArraySize(node) : node != NULL;
-	struct rk_window *windows = rk_alloc(task, (count + 1) * sizeof(*windows));
+	struct rk_window *windows = count ? rk_alloc(task, count * sizeof(*windows)) : NULL;
 	const cJSON *item = cJSON_IsArray(node) ? rk_json_first(node, "") : node;
 
 	for (size_t i = 0; i < count && item; i++, item = item->next)

@@ -4,40 +4,47 @@
 #include "journal/overview.h"
 
 #include <pthread.h>
+#include <stdalign.h>
 #include <string.h>
 
 const int recovery_bounds[RECOVERY_BUCKETS] = { 10, 30, 60, 120, 300, 600, 1800, 3600, 14400 };
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static struct board board = { .rows = TAILQ_HEAD_INITIALIZER(board.rows) };
-static struct rk_map rows_by_name;
+static size_t size_of_rows;
 
+/* Empty text is kept as NULL. */
 static void set_text(char **slot, const char *text)
 {
 	if (!rk_equal(*slot, text))
-		rk_replace(slot, text);
+		rk_replace(slot, *text ? text : NULL);
 }
 
-static struct board_row *row_of(const struct rk_job *job)
+static size_t size_of_row(const char *name)
 {
-	struct board_row *row = rk_map_get(&rows_by_name, job->config->name);
+	return sizeof(struct board_row) + (strlen(name) / alignof(struct board_row) + 1) * alignof(struct board_row);
+}
 
-	if (row)
-		return row;
-	row = rk_zeroed(sizeof(*row));
-	row->name = rk_duplicate(job->config->name);
+static struct board_row *row_of(struct rk_job *job)
+{
+	const char *name = job->config->name;
+
+	if (job->context)
+		return job->context;
+	struct board_row *row = job->context = rk_zeroed(size_of_row(name));
+	memcpy(row->name, name, strlen(name) + 1);
 	row->taken_at = job->core.record.taken_at;
 	row->recovered_at = job->core.record.recovery.at;
 	row->hold = job->core.record.hold.kind;
-	rk_map_put(&rows_by_name, row->name, row);
 	TAILQ_INSERT_TAIL(&board.rows, row, link);
+	size_of_rows += size_of_row(name);
 	return row;
 }
 
 static void count_restart(struct board_row *row)
 {
 	/* With no cause seen here, another process or a person made the run. */
-	const char *cause = row->restart_cause[0] ? row->restart_cause : "other";
+	const char *cause = row->restart_cause ? row->restart_cause : "other";
 	struct restart_count **link = &row->restarts;
 
 	while (*link && !rk_equal((*link)->cause, cause))
@@ -47,7 +54,7 @@ static void count_restart(struct board_row *row)
 		RK_COPY((*link)->cause, cause);
 	}
 	(*link)->count++;
-	row->restart_cause[0] = 0;
+	set_text(&row->restart_cause, "");
 }
 
 static void count_recovery(int64_t took)
@@ -60,14 +67,14 @@ static void count_recovery(int64_t took)
 
 static void count_changes(struct board_row *row, const struct rk_record *record)
 {
-	if (record->taken_at > row->taken_at && (row->taken_at || row->restart_cause[0]))
+	if (record->taken_at > row->taken_at && (row->taken_at || row->restart_cause))
 		count_restart(row);
 	row->taken_at = RK_MAX(row->taken_at, record->taken_at);
 	if (record->want.trigger && record->want.trigger != RK_STOP &&
 	    (record->runs[0].replace || !rk_record_live_runs(record)))
-		RK_COPY(row->restart_cause, record->want.trigger == RK_FAILURE && record->failure.diagnosed
-						    ? record->failure.cause
-						    : rk_trigger_names[record->want.trigger]);
+		set_text(&row->restart_cause, record->want.trigger == RK_FAILURE && record->failure.diagnosed
+						      ? record->failure.cause
+						      : rk_trigger_names[record->want.trigger]);
 
 	if (record->recovery.at > row->recovered_at && row->outage_began)
 		count_recovery(RK_MAX(0, record->recovery.at - row->outage_began));
@@ -100,7 +107,7 @@ void board_update(struct rk_job *job, const struct rk_command *command)
 	pthread_mutex_lock(&mutex);
 	struct board_row *row = row_of(job);
 	count_changes(row, record);
-	set_text(&row->platform, job->config->action.plugin->name);
+	row->platform = job->config->action.plugin->name;
 	set_text(&row->reason, standing.reason);
 	row->state = standing.state;
 	row->since = standing.since;
@@ -113,18 +120,14 @@ void board_update(struct rk_job *job, const struct rk_command *command)
 	pthread_mutex_unlock(&mutex);
 }
 
-static void free_row(void *untyped)
+static void clear_row(struct board_row *row)
 {
-	struct board_row *row = untyped;
-	char *texts[] = { row->name, row->platform, row->reason };
-
-	for (size_t i = 0; i < RK_COUNT(texts); i++)
-		free(texts[i]);
+	free(row->reason);
+	free(row->restart_cause);
 	for (struct restart_count *next; row->restarts; row->restarts = next) {
 		next = row->restarts->next;
 		free(row->restarts);
 	}
-	free(row);
 }
 
 void board_remove(struct rk_job *job)
@@ -132,34 +135,38 @@ void board_remove(struct rk_job *job)
 	pthread_mutex_lock(&mutex);
 	struct board_row *row = row_of(job);
 	TAILQ_REMOVE(&board.rows, row, link);
-	rk_map_put(&rows_by_name, row->name, NULL);
+	size_of_rows -= size_of_row(row->name);
 	pthread_mutex_unlock(&mutex);
-	free_row(row);
+	clear_row(row);
+	free(row);
+	job->context = NULL;
 }
 
-static struct board_row *copy_row(const struct board_row *from)
+static struct board_row *copy_row(struct rk_task *task, void *room, const struct board_row *from)
 {
-	struct board_row *row = memcpy(rk_zeroed(sizeof(*row)), from, sizeof(*row));
-	char **texts[] = { &row->name, &row->platform, &row->reason };
+	struct board_row *row = memcpy(room, from, size_of_row(from->name));
 
-	for (size_t i = 0; i < RK_COUNT(texts); i++)
-		*texts[i] = rk_duplicate(*texts[i]);
+	row->reason = rk_own(task, rk_duplicate(row->reason), free);
+	row->restart_cause = NULL;
 	for (struct restart_count **link = &row->restarts; *link; link = &(*link)->next)
-		*link = memcpy(rk_zeroed(sizeof(**link)), *link, sizeof(**link));
+		*link = memcpy(rk_alloc(task, sizeof(**link)), *link, sizeof(**link));
 	return row;
 }
 
+/* The rows go into one block, since the loop waits for the mutex meanwhile. */
 const struct board *board_copy(struct rk_task *task)
 {
 	struct board *copy = rk_alloc(task, sizeof(*copy));
 	const struct board_row *row;
 
 	pthread_mutex_lock(&mutex);
+	char *room = rk_alloc(task, size_of_rows);
 	*copy = board;
 	TAILQ_INIT(&copy->rows);
 	TAILQ_FOREACH(row, &board.rows, link) {
-		struct board_row *added = rk_own(task, copy_row(row), free_row);
+		struct board_row *added = copy_row(task, room, row);
 		TAILQ_INSERT_TAIL(&copy->rows, added, link);
+		room += size_of_row(row->name);
 	}
 	pthread_mutex_unlock(&mutex);
 	return copy;
@@ -167,8 +174,12 @@ const struct board *board_copy(struct rk_task *task)
 
 bool board_has(const char *job)
 {
+	const struct board_row *row;
+
 	pthread_mutex_lock(&mutex);
-	bool has = rk_map_get(&rows_by_name, job);
+	TAILQ_FOREACH(row, &board.rows, link)
+		if (rk_equal(row->name, job))
+			break;
 	pthread_mutex_unlock(&mutex);
-	return has;
+	return row;
 }

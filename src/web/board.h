@@ -11,7 +11,8 @@ struct restart_count {
 
 struct board_row {
 	TAILQ_ENTRY(board_row) link;
-	char *name, *platform, *reason;
+	const char *platform;
+	char *reason; /* NULL if there is none */
 	enum rk_state state;
 	enum rk_hold_kind hold;
 	bool alerting, second_run;
@@ -21,7 +22,9 @@ struct board_row {
 
 	/* The record as last seen, to count its changes by. */
 	int64_t taken_at, recovered_at, outage_began;
-	char restart_cause[RK_CAUSE_SIZE];
+	char *restart_cause; /* NULL unless a restart is under way */
+
+	char name[];
 };
 
 #define RECOVERY_BUCKETS 9
@@ -33,6 +36,7 @@ struct board {
 	int64_t recovery_total;
 };
 
+/* A job's `context` is its row. */
 void board_update(struct rk_job *job, const struct rk_command *command);
 void board_remove(struct rk_job *job);
 /* A copy, which the task owns, so that the loop never waits for a page to be written. */

@@ -12,7 +12,7 @@ static cJSON *row_json(struct rk_task *task, const struct board_row *row)
 	cJSON_AddStringToObject(job, "name", row->name);
 	cJSON_AddStringToObject(job, "platform", row->platform);
 	cJSON_AddStringToObject(job, "state", rk_state_names[row->state]);
-	cJSON_AddStringToObject(job, "reason", row->reason);
+	cJSON_AddStringToObject(job, "reason", row->reason ? row->reason : "");
 	cJSON_AddBoolToObject(job, "alerting", row->alerting);
 	rk_json_add_integer(job, "since", row->since);
 	rk_json_add_integer(job, "committed_at", row->committed_at);

@@ -55,7 +55,7 @@ static bool answer_with_asset(const char *path, struct rk_web_answer *answer)
 static void route(const char *host, const char *path, struct rk_web_answer *answer)
 {
 	rk_autotask struct rk_task task = { 0 };
-	const char *job = rk_starts_with(path, "/api/jobs/") ? path + strlen("/api/jobs/") : "";
+	const char *job = rk_starts_with(path, "/api/jobs/") ? path + strlen("/api/jobs/") : NULL;
 
 	rk_task_begin(&task, RK_READ_LIMIT);
 	answer->status = 200;
@@ -70,7 +70,7 @@ static void route(const char *host, const char *path, struct rk_web_answer *answ
 	} else if (rk_equal(path, "/api/jobs")) {
 		answer->type = "application/json";
 		write_job_list(&task, answer->body);
-	} else if (board_has(job)) {
+	} else if (job && board_has(job)) {
 		if (write_job(&task, answer->body, journal, job) < 0)
 			answer_plainly(answer, 503, rk_redacted(&task, rk_error(&task)));
 		else

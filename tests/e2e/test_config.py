@@ -154,3 +154,38 @@ def test_a_mistyped_secret_is_not_echoed(rekindle):
 def test_the_example_is_valid(rekindle):
     jobs = rekindle.run("config", "-c", ROOT / "conf/rekindle.yaml", "--json", expect=0).json["jobs"]
     assert {"databricks", "local"} <= {job["action"] for job in jobs}
+
+
+def test_a_detector_from_defaults_is_judged_for_each_platform(rekindle):
+    rekindle.config.write_text("""\
+defaults:
+  spark: {poll: 1m}
+jobs:
+  cloud: {databricks: {host: a.example, job_id: 1}, checkpoint: "abfss://c@a.dfs.core.windows.net/x"}
+  edge: {local: [sleep, 1], checkpoint: one}
+""")
+    assert "rekindle.yaml:2: spark: a local job needs the `url`" in rekindle.run("config", expect=2).stderr
+
+
+def test_lists_that_differ_only_in_spelling_stay_apart(rekindle):
+    rekindle.config.write_text("""\
+state_dir: state
+jobs:
+  a: {local: [sleep, 1], checkpoint: a, command: [touch, true]}
+  b: {local: [sleep, 1], checkpoint: b, command: [touch, True]}
+""")
+    rekindle.run("check")
+    assert (rekindle.folder / "true").exists()
+    assert (rekindle.folder / "True").exists()
+
+
+def test_work_on_the_journal_needs_none_of_the_jobs_secrets(rekindle, orders):
+    rekindle.run("restart", "orders", "--no-wait", expect=0)
+    unset = {"env": "SET_ONLY_FOR_THE_SERVICE"}
+    databricks = orders.settings["databricks"] | {"token": unset}
+    rekindle.configure({"orders": orders.settings | {"databricks": databricks}}, notify=[{"slack": unset}])
+    assert "is not set" in rekindle.run("check", expect=2).stderr
+    rekindle.run("pause", "orders", expect=0)
+    assert rekindle.status()["state"] == "paused"
+    rekindle.run("resume", "orders", expect=0)
+    assert rekindle.history()[-1]["event"] == "resumed"
