@@ -3,6 +3,7 @@
 #include "base/log.h"
 #include "base/memory.h"
 #include "base/redact.h"
+#include "cli/attendance.h"
 #include "runtime/loop.h"
 
 #include <stdio.h>
@@ -173,6 +174,7 @@ enum exit_status run_errand(struct invocation *cli, const struct errand *errand)
 
 	if (status)
 		return status;
+	attend(cli);
 	running.errand = errand;
 	cli->engine.listener = (struct rk_listener){ is_done, done, stepping, checked, journal_failed };
 	rk_log_set_format(RK_LOG_TIMED);

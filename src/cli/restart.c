@@ -27,6 +27,23 @@ static bool new_run_has_failed(const struct rk_job *job, struct rk_run *first)
 	       (run->lingers || !rk_equal(run->id, first->id));
 }
 
+static const char *second_run_text(struct rk_task *task, const struct rk_record *record)
+{
+	return rk_format(task,
+			 "Runs %s and %s are both live, and two writers can damage the checkpoint. Cancel one on the "
+			 "platform.",
+			 record->runs[0].run.id, record->runs[1].run.id);
+}
+
+static struct outcome outcome_of_batch(struct rk_task *task, const struct rk_record *record)
+{
+	bool first = record->recovery.baseline == 1;
+
+	return (struct outcome){ first ? "running" : "recovered", EXIT_DONE,
+				 rk_format(task, "Run %s has committed %s batch.", record->runs[0].run.id,
+					   first ? "the job's first" : "a") };
+}
+
 /* A new run has been started, by us or by someone else. */
 static struct outcome judge_new_run(struct invocation *cli, const struct rk_job *job, const struct rk_command *next)
 {
@@ -49,13 +66,15 @@ static struct outcome judge_new_run(struct invocation *cli, const struct rk_job 
 	/* Read back at least once: the platform may have skipped it, or there may be a second. */
 	if (next && (next->kind != RK_WAIT || record->want.trigger || (record->run_count > 1 && record->runs[1].ours)))
 		return (struct outcome){ 0 };
+	if (next && record->recovery.pending && !flag_value(cli, "no-wait"))
+		return (struct outcome){ 0 };
+	/* A batch may be either run's. */
+	if (record->run_count > 1)
+		return (struct outcome){ "second run", EXIT_FAILED, second_run_text(task, record) };
 	if (!record->recovery.pending)
-		return (struct outcome){ "recovered", EXIT_DONE,
-					 rk_format(task, "Run %s has committed a batch.", run->id) };
+		return outcome_of_batch(task, record);
 	if (flag_value(cli, "no-wait"))
 		return (struct outcome){ "started", EXIT_DONE, rk_format(task, "Run %s is started.", run->id) };
-	if (next)
-		return (struct outcome){ 0 };
 	if (job->core.blind_since)
 		return (struct outcome){ "unknown", EXIT_UNKNOWN,
 					 rk_format(task,
@@ -105,6 +124,8 @@ static struct outcome judge_need(struct invocation *cli, const struct rk_job *jo
 					 rk_format(&cli->task, "Cannot tell whether a restart is due: %s", error) };
 	if (job->turn.coming)
 		return (struct outcome){ 0 };
+	if (job->core.record.run_count > 1)
+		return (struct outcome){ "second run", EXIT_DONE, second_run_text(&cli->task, &job->core.record) };
 	if (rk_job_waits(&cli->task, job))
 		return outcome_of_wait(cli, job);
 	return (struct outcome){ "not needed", EXIT_DONE,

@@ -1,5 +1,5 @@
 #include "base/log.h"
-#include "cli/cli.h"
+#include "cli/attendance.h"
 #include "cli/follow.h"
 #include "runtime/files.h"
 #include "runtime/loop.h"
@@ -151,6 +151,7 @@ static enum exit_status run(struct invocation *cli)
 		return status;
 
 	struct rk_job *job = TAILQ_FIRST(&cli->engine.jobs);
+	attend(cli);
 	rk_log_set_format(cli->json ? RK_LOG_JSON : RK_LOG_STAMPED);
 	on_stop_signals(cli, pass_signal_on);
 	follow_output(job);

@@ -1,4 +1,4 @@
-#include "cli/cli.h"
+#include "cli/attendance.h"
 #include "journal/overview.h"
 
 #include <stdio.h>
@@ -12,7 +12,7 @@ static enum colour state_colour(const char *state)
 {
 	if (rk_equal(state, "running"))
 		return GOOD;
-	return rk_equal(state, "held") || rk_equal(state, "down") ? BAD : WARY;
+	return rk_equal(state, "held") || rk_equal(state, "down") || rk_equal(state, "unattended") ? BAD : WARY;
 }
 
 static int widest(const cJSON *jobs, const char *member, int least)
@@ -24,7 +24,7 @@ static int widest(const cJSON *jobs, const char *member, int least)
 
 static struct rk_short_text age_of(int64_t time)
 {
-	return time ? rk_duration_text((rk_now() - time) / 1000 * 1000) : (struct rk_short_text){ "-" };
+	return time ? rk_duration_text(RK_MAX(0, rk_now() - time) / 1000 * 1000) : (struct rk_short_text){ "-" };
 }
 
 static struct rk_short_text deadline_of(const cJSON *job)
@@ -90,6 +90,26 @@ static void print_table(struct rk_task *task, const cJSON *jobs)
 	}
 }
 
+/* The journal says only that a restart is wanted. The record is read again, since its process may just have finished.
+ */
+static void mark_if_unattended(struct invocation *cli, cJSON *job)
+{
+	const char *name = rk_json_text(job, "name");
+	struct rk_stored stored;
+
+	if (!rk_equal(rk_json_text(job, "state"), rk_state_names[RK_STATE_RESTARTING]) || !is_unattended(cli, name) ||
+	    rk_journal_load(&cli->task, cli->engine.journal, name, &stored) < 0 ||
+	    rk_record_state(&stored.record, rk_now()) != RK_STATE_RESTARTING)
+		return;
+	bool may_be_live = rk_record_live_runs(&stored.record) || stored.record.start.key[0];
+	const char *reason = rk_format(&cli->task,
+				       "%s Nobody is at work on the restart: `rekindle watch` or `rekindle restart` "
+				       "takes it up.",
+				       rk_json_text(job, "reason"));
+	cJSON_ReplaceItemInObject(job, "state", cJSON_CreateString(may_be_live ? "unattended" : "down"));
+	cJSON_ReplaceItemInObject(job, "reason", cJSON_CreateString(reason));
+}
+
 static enum exit_status status(struct invocation *cli)
 {
 	enum exit_status status = load_jobs(cli, cli->arguments, cli->argument_count, NAMES_ONLY);
@@ -102,6 +122,8 @@ static enum exit_status status(struct invocation *cli)
 		names[i] = cli->jobs[i]->name;
 	if (rk_overview(&cli->task, cli->engine.journal, names, cli->job_count, &jobs) < 0)
 		return fail(cli, EXIT_UNKNOWN, "%s", rk_error(&cli->task));
+	for (cJSON *job = jobs->child; job; job = job->next)
+		mark_if_unattended(cli, job);
 
 	cJSON *answer = rk_json_object(&cli->task);
 	cJSON_AddItemReferenceToObject(answer, "jobs", jobs);

@@ -1,5 +1,5 @@
 #include "base/log.h"
-#include "cli/cli.h"
+#include "cli/attendance.h"
 #include "cli/systemd.h"
 #include "runtime/loop.h"
 #include "web/web.h"
@@ -20,6 +20,7 @@ static enum exit_status watch(struct invocation *cli)
 	if (status || (status = open_engine(cli)))
 		return status;
 
+	attend(cli);
 	rk_log_set_format(cli->json ? RK_LOG_JSON : RK_LOG_STAMPED);
 	if (cli->config.listen && rk_web_start(&cli->task, &cli->engine, &cli->config) < 0)
 		return fail(cli, EXIT_USAGE, "%s", rk_error(&cli->task));

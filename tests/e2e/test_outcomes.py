@@ -4,7 +4,7 @@ import signal
 
 import pytest
 
-from harness import wait_until
+from harness import Scenario, wait_until
 from standin import faults
 from standin.runs import Failure
 
@@ -49,3 +49,31 @@ def test_stop_does_not_advise_a_restart_that_a_pause_would_refuse(rekindle, orde
     rekindle.run("pause", "orders", expect=0)
     assert "`rekindle resume` first" in rekindle.run("stop", "orders", expect=0).stdout
     rekindle.run("restart", "orders", expect=1)
+
+
+def test_a_first_run_is_not_called_a_recovery(cloud, rekindle):
+    fresh = Scenario(cloud, "fresh")
+    fresh.checkpoint.lose()
+    rekindle.configure({"fresh": fresh.settings})
+    said = rekindle.run("restart", "fresh", "--first-run", expect=0).stdout
+    assert said == f"fresh: running. Run {fresh.job.starts[0].id} has committed the job's first batch.\n"
+    assert rekindle.run("restart", "fresh", expect=0).stdout.startswith("fresh: recovered.")
+
+
+@pytest.mark.many_runs
+@pytest.mark.parametrize("ending", ["batch", "interrupt"])
+def test_a_second_run_is_no_recovery(rekindle, orders, ending):
+    orders.job.settings["max_concurrent_runs"] = 2
+    orders.job.flowing = False
+    restart = rekindle.spawn("restart", "orders")
+    ours = orders.wait_for_start()
+    rekindle.wait_for_state("confirming", run=ours)
+    theirs = orders.job.start()
+    restart.wait_for("both live")
+    if ending == "batch":
+        orders.job.flowing = True
+    else:
+        restart.signal(signal.SIGINT)
+    told = f"orders: second run. Runs {ours.id} and {theirs.id} are both live"
+    assert (restart.wait().code, restart.stdout[: len(told)]) == (4, told)
+    assert told in rekindle.run("restart", "orders", "--if-needed", expect=0).stdout

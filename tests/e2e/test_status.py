@@ -8,7 +8,10 @@ from contextlib import closing
 
 import pytest
 
+from harness import wait_until
 from harness.rotation import if_needed
+from standin import faults
+from standin.runs import Failure
 
 pytestmark = pytest.mark.slow
 
@@ -44,3 +47,28 @@ def test_a_run_id_cannot_steer_the_terminal(rekindle, orders):
         journal.execute("UPDATE jobs SET record = replace(record, ?, ?)", (str(orders.run.id), r"odd\u001b[2J"))
     shown = rekindle.run("status", expect=0).stdout
     assert ("odd" in shown, "\x1b" in shown) == (True, False)
+
+
+def test_a_restart_that_nobody_works_on_is_not_said_to_be_under_way(rekindle, orders):
+    rekindle.configure({"orders": orders.settings}, defaults={"backoff": "1h", "max_backoff": "1h"})
+    orders.job.fails_with = Failure("FetchFailedException")
+    rekindle.run("restart", "orders", expect=4)
+    status = rekindle.status()
+    assert (status["state"], "Nobody is at work on the restart" in status["reason"]) == ("down", True)
+
+    dry = rekindle.watch("--dry-run")
+    assert rekindle.status()["state"] == "down"
+    dry.stop()
+    watch = rekindle.watch()
+    rekindle.wait_for_state("restarting", run=orders.wait_for_start(2))
+    watch.kill()
+    assert rekindle.status()["state"] == "down"
+
+
+def test_a_restart_killed_while_the_old_run_lives_is_unattended(cloud, rekindle, orders):
+    cloud.inject("databricks.cancel", faults.hang())
+    restart = rekindle.spawn("restart", "orders")
+    wait_until(lambda: cloud.requests("databricks.cancel"))
+    assert rekindle.status()["state"] == "restarting"
+    restart.kill()
+    assert rekindle.status()["state"] == "unattended"
