@@ -89,14 +89,14 @@ static enum exit_status require_known(struct invocation *cli)
 		return fail(cli, EXIT_UNKNOWN, "%s", rk_error(&cli->task));
 	/* `check` leaves no record, but does remember the checkpoint. */
 	bool remembers = false;
-	if (flag_value(cli, "accept-checkpoint"))
-		rk_journal_recall(&cli->task, cli->engine.journal, cli->jobs[0]->name, note_memory, &remembers);
+	if (flag_value(cli, "accept-checkpoint") &&
+	    rk_journal_recall(&cli->task, cli->engine.journal, cli->jobs[0]->name, note_memory, &remembers) < 0)
+		return fail(cli, EXIT_UNKNOWN, "%s", rk_error(&cli->task));
 	rk_journal_close(cli->engine.journal);
 	if (!stored.version && !remembers)
 		return fail(cli, EXIT_REFUSED,
 			    "the journal in %s has never seen job '%s', so no supervisor would hear of this. Run it "
-			    "with the "
-			    "user, state_dir and journal that `watch` has",
+			    "with the user, state_dir and journal that `watch` has",
 			    cli->config.journal, cli->jobs[0]->name);
 	return EXIT_DONE;
 }

@@ -74,7 +74,7 @@ enum exit_status parse_arguments(struct invocation *cli, int count, char **words
 		const char *name = found == 'c' ? "config" : found == 'h' ? "help" : options[index].name;
 		cJSON *values = rk_json_get(cli->flags, name);
 		cJSON_AddItemToArray(values ? values : cJSON_AddArrayToObject(cli->flags, name),
-				     cJSON_CreateString(optarg ? optarg : ""));
+				     cJSON_CreateString(optarg ? optarg : "true"));
 		cli->json = flag_value(cli, "json");
 	}
 	cli->arguments = words + optind;
@@ -110,5 +110,5 @@ void flag_to_option(const struct invocation *cli, const char *name, cJSON *optio
 	RK_COPY(key, name);
 	for (char *hyphen = key; (hyphen = strchr(hyphen, '-'));)
 		*hyphen = '_';
-	cJSON_AddStringToObject(options, key, *value ? value : "true");
+	cJSON_AddStringToObject(options, key, value);
 }

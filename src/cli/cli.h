@@ -48,7 +48,8 @@ extern const struct command watch_command, run_command, restart_command, stop_co
 /* arguments.c */
 enum exit_status parse_arguments(struct invocation *cli, int count, char **words);
 void print_help(const struct command *command);
-const char *flag_value(const struct invocation *cli, const char *name); /* the last given; "" for a switch; else NULL */
+const char *flag_value(const struct invocation *cli,
+		       const char *name); /* the last given; "true" for a switch; else NULL */
 /* Leaves *duration alone if the flag was not given. */
 enum exit_status flag_duration(struct invocation *cli, const char *name, int64_t *duration);
 /* Copies a flag into a plugin's options, where its hyphens are underscores. */
@@ -95,9 +96,11 @@ enum exit_status call_alone(struct invocation *cli, const char *plugin, const cJ
 void reload_on_hangup(struct invocation *cli);
 
 /* remembered.c */
-/* Gives the job of `run` its name, and notes it in the state folder unless `only_name`. */
-int remember_run(struct rk_task *task, const char *checkpoint, const char **name, const cJSON *job, bool only_name);
-cJSON *remembered_runs(struct rk_task *task);
+/* Chooses the name for a job of `run`, or checks the one given. -EEXIST if that clashes with an earlier job. */
+int name_run(struct rk_task *task, const char *checkpoint, const char **name);
+int remember_run(struct rk_task *task, const char *name, const cJSON *job);
+/* In the shape of a configuration; NULL if there are none. */
+int remembered_runs(struct rk_task *task, cJSON **list);
 
 /* amend.c */
 /* Changes one job's record under its lock. `change` returns false if there was nothing to do. */

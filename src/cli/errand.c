@@ -176,7 +176,11 @@ enum exit_status run_errand(struct invocation *cli, const struct errand *errand)
 		return status;
 	attend(cli);
 	running.errand = errand;
-	cli->engine.listener = (struct rk_listener){ is_done, done, stepping, checked, journal_failed };
+	cli->engine.listener = (struct rk_listener){ .is_done = is_done,
+						     .done = done,
+						     .stepping = stepping,
+						     .checked = checked,
+						     .journal_failed = journal_failed };
 	rk_log_set_format(RK_LOG_TIMED);
 	rk_engine_notify(&cli->engine, &cli->config);
 	TAILQ_FOREACH(job, &cli->engine.jobs, link)

@@ -14,8 +14,8 @@ struct init {
 	cJSON *secrets;          /* private files to write: path -> text */
 	const char *name;
 	cJSON *job;
-	cJSON *clues;           /* see init_clues.c */
-	const char *unreadable; /* why the job's parameters could not be read; NULL if they were */
+	cJSON *clues;    /* see init_clues.c */
+	bool unreadable; /* the job's parameters, so that a lack of clues means nothing */
 };
 
 /* init_job.c: fills in the name, the action and the clues. */

@@ -204,7 +204,7 @@ int settle_checkpoints(struct init *init)
 static const cJSON *last_unless_none(const cJSON *values)
 {
 	const cJSON *last = values->child ? values->child->prev : NULL;
-	return last && !rk_equal(last->valuestring, NONE) ? last : NULL;
+	return last && strcasecmp(last->valuestring, NONE) != 0 ? last : NULL;
 }
 
 int settle_certificate(struct init *init)

@@ -233,8 +233,8 @@ static int settle_name(struct init *init)
 {
 	if (flag_value(init->cli, "name"))
 		init->name = flag_value(init->cli, "name");
-	if (!*init->name || init->name[strspn(init->name, RK_NAME_CHARACTERS)])
-		return rk_fail(init->task, EINVAL, "--name: use letters, digits, dots, hyphens and underscores");
+	if (rk_job_name_check(init->task, init->name) < 0)
+		return rk_fail(init->task, EINVAL, "--name: %s", rk_error(init->task));
 	if (cJSON_GetObjectItemCaseSensitive(rk_json_get(init->before, "jobs"), init->name))
 		return rk_fail(init->task, EINVAL, "%s has a job '%s' already. If this is another, give it a --name",
 			       init->path, init->name);
@@ -279,9 +279,8 @@ int discover_job(struct init *init)
 	int result = find_action(&inquiry);
 	if (result < 0 || (result = settle_name(init)) < 0 || (result = settle_action(&inquiry)) < 0)
 		return result;
-	if (call_action(&inquiry, describe) < 0) {
-		init->unreadable = rk_format(init->task, "%s", rk_error(init->task));
-		tell("The job's parameters could not be read: %s", init->unreadable);
-	}
+	init->unreadable = call_action(&inquiry, describe) < 0;
+	if (init->unreadable)
+		tell("The job's parameters could not be read: %s", rk_error(init->task));
 	return 0;
 }

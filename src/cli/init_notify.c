@@ -49,25 +49,46 @@ static bool has_entry(struct init *init, const char *kind, const struct rk_optio
 	return false;
 }
 
+/* Among those that this command adds, of one kind. */
+static int count_added(const struct init *init, const char *kind)
+{
+	int count = 0;
+
+	RK_JSON_EACH(entry, init->additions, "notify")
+		count += rk_json_get(entry, kind) != NULL;
+	return count;
+}
+
+static void add_entry(struct init *init, const char *kind, const struct rk_option *option, const char *text)
+{
+	cJSON *list = rk_json_get(init->additions, "notify"), *entry = cJSON_CreateObject();
+	/* It came with this job, so it is not told of those that were there before. */
+	bool only_this_job = has_entry(init, kind, option, NULL);
+	const char *name = only_this_job ? rk_format(init->task, "%s-%.46s", kind, init->name) : kind;
+	int earlier = count_added(init, kind);
+
+	cJSON_AddItemToArray(list ? list : cJSON_AddArrayToObject(init->additions, "notify"), entry);
+	cJSON_AddItemToObject(cJSON_AddObjectToObject(entry, kind), option->name,
+			      option_value(init, option, kind, text));
+	if (earlier || only_this_job)
+		cJSON_AddStringToObject(entry, "name",
+					earlier ? rk_format(init->task, "%s-%d", name, earlier + 1) : name);
+	if (only_this_job)
+		cJSON_AddItemToObject(entry, "jobs", cJSON_CreateStringArray(&init->name, 1));
+}
+
 static int add_notifier(struct init *init, const char *kind, const struct rk_option *option, const char *text)
 {
+	/* A program is run in the file's folder, which need not be this one. */
+	if (option->type == RK_LIST && strchr(text, '/'))
+		text = rk_absolute_path(init->task, init->source.directory, text);
 	rk_autojson cJSON *given = option_value(init, option, NULL, text);
 	const char *destination = meaning(init, &init->source, option, given);
 
 	if (!destination)
 		return rk_fail(init->task, EINVAL, "the %s of %s: %s", option->name, kind, rk_error(init->task));
-	if (has_entry(init, kind, option, destination))
-		return 0;
-
-	cJSON *list = rk_json_get(init->additions, "notify"), *entry = cJSON_CreateObject();
-	cJSON_AddItemToArray(list ? list : cJSON_AddArrayToObject(init->additions, "notify"), entry);
-	cJSON_AddItemToObject(cJSON_AddObjectToObject(entry, kind), option->name,
-			      option_value(init, option, kind, text));
-	/* It came with this job, so it is not told of those that were there before. */
-	if (has_entry(init, kind, option, NULL)) {
-		cJSON_AddStringToObject(entry, "name", rk_format(init->task, "%s-%.48s", kind, init->name));
-		cJSON_AddItemToObject(entry, "jobs", cJSON_CreateStringArray(&init->name, 1));
-	}
+	if (!has_entry(init, kind, option, destination))
+		add_entry(init, kind, option, text);
 	return 0;
 }
 

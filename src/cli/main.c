@@ -95,7 +95,6 @@ int main(int count, char **words)
 #ifdef __SANITIZE_ADDRESS__
 	__lsan_do_leak_check();
 #endif
-	/* Not exit(): the libraries' exit handlers would pull the ground from under a worker that is still in a call.
-	 */
+	/* Not exit(): the libraries' exit handlers would pull the ground from under a worker still in a call. */
 	_exit((int)status);
 }

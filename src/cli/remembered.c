@@ -21,13 +21,20 @@ static const char *list_path(struct rk_task *task)
 	return rk_format(task, "%s/runs.json", rk_default_state_dir(task));
 }
 
-cJSON *remembered_runs(struct rk_task *task)
+int remembered_runs(struct rk_task *task, cJSON **list)
 {
 	char *text;
 	size_t size;
 
-	return rk_read_file(task, list_path(task), LARGEST_LIST, &text, &size) < 0 ? NULL
-										   : rk_json_parse(task, text, size);
+	*list = NULL;
+	int result = rk_read_file(task, list_path(task), LARGEST_LIST, &text, &size);
+	if (result < 0)
+		return result == -ENOENT ? 0 : result;
+	*list = rk_json_parse(task, text, size);
+	if (!cJSON_IsObject(rk_json_get(*list, "jobs")))
+		return rk_fail(task, EIO, "%s is damaged, so it is not known which jobs exist. Restore it",
+			       list_path(task));
+	return 0;
 }
 
 /* "orders" for .../orders/checkpoint and for .../checkpoints/orders. */
@@ -80,40 +87,42 @@ static int write_list(struct rk_task *task, const cJSON *list)
 	return result;
 }
 
-static int update_list(struct rk_task *task, const char *checkpoint, const char **name, const cJSON *job,
-		       bool only_name)
+int name_run(struct rk_task *task, const char *checkpoint, const char **name)
 {
-	cJSON *list = remembered_runs(task);
+	cJSON *list;
 
-	if (!list && !access(list_path(task), F_OK))
-		return rk_fail(task, EIO, "%s cannot be read, so it is not known which jobs exist. Restore it",
-			       list_path(task));
-	if (!rk_json_get(list, "jobs"))
+	return remembered_runs(task, &list) < 0 ? -EIO : choose_name(task, rk_json_get(list, "jobs"), checkpoint, name);
+}
+
+/* The name is judged again, since another `run` may have taken it meanwhile. */
+static int update_list(struct rk_task *task, const char *name, const cJSON *job)
+{
+	cJSON *list;
+
+	if (remembered_runs(task, &list) < 0)
+		return -EIO;
+	if (!list)
 		cJSON_AddObjectToObject(list = rk_json_object(task), "jobs");
 	cJSON *jobs = rk_json_get(list, "jobs");
-	int result = choose_name(task, jobs, checkpoint, name);
-	if (result < 0 || only_name)
+	int result = choose_name(task, jobs, rk_json_text(job, "checkpoint"), &(const char *){ name });
+	if (result < 0)
 		return result;
-
-	*name = rk_format(task, "%s", *name);
-	cJSON_DeleteItemFromObjectCaseSensitive(jobs, *name);
-	cJSON_AddItemToObject(jobs, *name, cJSON_Duplicate(job, true));
+	cJSON_DeleteItemFromObjectCaseSensitive(jobs, name);
+	cJSON_AddItemToObject(jobs, name, cJSON_Duplicate(job, true));
 	return write_list(task, list);
 }
 
-int remember_run(struct rk_task *task, const char *checkpoint, const char **name, const cJSON *job, bool only_name)
+int remember_run(struct rk_task *task, const char *name, const cJSON *job)
 {
 	const char *folder = rk_default_state_dir(task);
 
-	if (only_name)
-		return update_list(task, checkpoint, name, job, true);
 	if (rk_make_directory(task, folder) < 0)
 		return -EIO;
 	int lock = open(folder, O_RDONLY | O_CLOEXEC);
 	if (lock < 0)
 		return rk_fail(task, EIO, "cannot open %s: %s", folder, strerror(errno));
 	int result = flock(lock, LOCK_EX) < 0 ? rk_fail(task, EIO, "cannot lock %s: %s", folder, strerror(errno))
-					      : update_list(task, checkpoint, name, job, false);
+					      : update_list(task, name, job);
 	close(lock);
 	return result;
 }

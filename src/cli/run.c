@@ -1,6 +1,7 @@
 #include "base/log.h"
 #include "cli/attendance.h"
 #include "cli/follow.h"
+#include "config/values.h"
 #include "runtime/files.h"
 #include "runtime/loop.h"
 
@@ -9,29 +10,37 @@
 
 static enum exit_status outcome;
 
-/* One spelling for each place, since the job is known by it. */
-static const char *canonical_checkpoint(struct rk_task *task, const char *given)
+static const char *canonical_url(struct rk_task *task, const char *given)
 {
 	struct rk_url url;
 
-	if (rk_starts_with(given, "file:"))
-		given += strlen("file:");
-	if (strstr(given, "://"))
-		return rk_url_parse(task, given, &url) < 0 ? given
-		       : url.user[0]                       ? rk_format(task, "%s://%s@%s%s", url.scheme, url.user,
-								       url.origin + strlen(url.scheme) + 3, url.path)
-							   : rk_format(task, "%s%s", url.origin, url.path);
+	if (rk_url_parse(task, given, &url) < 0)
+		return given;
+	return rk_format(task, "%s://%s%s%s%s", url.scheme, url.user, *url.user ? "@" : "",
+			 url.origin + strlen(url.scheme) + strlen("://"), url.path);
+}
 
-	char *path = rk_absolute_path(task, rk_working_directory(task), given);
+/* Links are followed as far as the path exists. */
+static const char *canonical_path(struct rk_task *task, const char *given)
+{
+	const char *path = rk_absolute_path(task, rk_working_directory(task), given);
+
 	for (size_t length = strlen(path); length; length--) {
-		const char *real =
-			path[length] && path[length] != '/'
-				? NULL
-				: rk_own(task, realpath(rk_format(task, "%.*s", (int)length, path), NULL), free);
+		if (path[length] && path[length] != '/')
+			continue;
+		const char *real = rk_own(task, realpath(rk_format(task, "%.*s", (int)length, path), NULL), free);
 		if (real)
 			return rk_format(task, "%s%s", real, path + length);
 	}
 	return path;
+}
+
+/* One spelling for each place, since the job is known by it. */
+static const char *canonical_checkpoint(struct rk_task *task, const char *given)
+{
+	if (rk_starts_with(given, "file:"))
+		given += strlen("file:");
+	return rk_has_scheme(given) ? canonical_url(task, given) : canonical_path(task, given);
 }
 
 static cJSON *job_tree(struct invocation *cli, const char *checkpoint, int words)
@@ -47,7 +56,7 @@ static cJSON *job_tree(struct invocation *cli, const char *checkpoint, int words
 	if (certificate) {
 		cJSON *options = cJSON_AddObjectToObject(job, "certificate");
 		cJSON_AddStringToObject(options, "url",
-					strstr(certificate, "://")
+					rk_has_scheme(certificate)
 						? certificate
 						: rk_absolute_path(task, rk_working_directory(task), certificate));
 		flag_to_option(cli, "client-id", options);
@@ -67,7 +76,7 @@ static enum exit_status configure(struct invocation *cli)
 		return fail(cli, EXIT_USAGE,
 			    "--client-id names the app that --certificate must be registered on: give both");
 	const char *checkpoint = canonical_checkpoint(task, flag_value(cli, "checkpoint"));
-	int result = remember_run(task, checkpoint, &name, NULL, true);
+	int result = name_run(task, checkpoint, &name);
 	if (result < 0)
 		return fail(cli, result == -EEXIST ? EXIT_USAGE : EXIT_UNKNOWN, "%s", rk_error(task));
 
@@ -79,7 +88,7 @@ static enum exit_status configure(struct invocation *cli)
 		return fail(cli, EXIT_USAGE, "%s", rk_error(&cli->config.task));
 	cli->config.jobs[0].attached = true;
 	/* Without the arguments, which may hold secrets. */
-	if (remember_run(task, checkpoint, &name, job_tree(cli, checkpoint, 1), false) < 0)
+	if (remember_run(task, name, job_tree(cli, checkpoint, 1)) < 0)
 		return fail(cli, EXIT_UNKNOWN, "%s", rk_error(task));
 	return load_jobs(cli, NULL, 0, TO_START);
 }

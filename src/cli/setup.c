@@ -14,8 +14,10 @@
 static enum exit_status load_config(struct invocation *cli, enum job_need need)
 {
 	const char *path = rk_config_find(flag_value(cli, "config"));
-	const cJSON *remembered = path ? NULL : remembered_runs(&cli->task);
+	cJSON *remembered = NULL;
 
+	if (!path && remembered_runs(&cli->task, &remembered) < 0 && need != TO_START)
+		return fail(cli, EXIT_UNKNOWN, "%s", rk_error(&cli->task));
 	if (!path && (!remembered || need == TO_START))
 		return fail(cli, EXIT_USAGE, NO_CONFIGURATION "%s",
 			    remembered ? ". A job of `rekindle run` is restarted with `rekindle stop` and then "

@@ -103,9 +103,11 @@ static int read_names(const struct rk_source *source, const cJSON *tree, struct 
 		return rk_source_fail(source, jobs,
 				      "'jobs' must hold at least one job, each as `name:` with its keys beneath it");
 	config->jobs = rk_alloc(source->task, (size_t)cJSON_GetArraySize(jobs) * sizeof(*config->jobs));
-	RK_JSON_EACH(node, jobs, "")
-		if (rk_job_name_read(source, node, &config->jobs[config->job_count++]) < 0)
-			return -EINVAL;
+	RK_JSON_EACH(node, jobs, "") {
+		if (rk_job_name_check(source->task, node->string) < 0)
+			return rk_source_fail(source, node, "%s", rk_error(source->task));
+		config->jobs[config->job_count++].name = rk_format(source->task, "%s", node->string);
+	}
 	return 0;
 }
 

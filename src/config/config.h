@@ -50,7 +50,7 @@ void rk_config_clear(struct rk_config *config);
 
 const char *rk_default_state_dir(struct rk_task *task);
 const char *rk_working_directory(struct rk_task *task);
-int rk_job_name_read(const struct rk_source *source, const cJSON *node, struct rk_job_config *job);
+int rk_job_name_check(struct rk_task *task, const char *name);
 /* The rest of a job that has its name, with `defaults` beneath it. */
 int rk_job_config_read(const struct rk_source *source, const cJSON *node, const cJSON *defaults,
 		       struct rk_job_config *job);

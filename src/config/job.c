@@ -1,6 +1,7 @@
 /* One job of the configuration: its own options, its action and its detectors. */
 #include "base/memory.h"
 #include "config/config.h"
+#include "config/values.h"
 #include "config/window.h"
 #include "plugin/loader.h"
 
@@ -128,15 +129,21 @@ static int add_instance(struct draft *draft, const struct rk_plugin *plugin, con
 	return rk_instance_read(draft->source, plugin, node, defaults, &job->action);
 }
 
+/* A word that switches a plugin on or off, which must not be taken for the value of its main option. */
+static bool is_switch(const cJSON *node, bool on)
+{
+	return rk_word_means(rk_json_text(node, ""), on);
+}
+
 /* What the job itself says of a plugin, with what `defaults` lends to it. */
 static int add_own(struct draft *draft, const struct rk_plugin *plugin, const cJSON *node, const cJSON *defaults)
 {
-	if (cJSON_IsFalse(node))
+	if (is_switch(node, false))
 		return 0;
-	if (lists_several(plugin, defaults) || cJSON_IsBool(defaults))
+	if (lists_several(plugin, defaults) || is_switch(defaults, true) || is_switch(defaults, false))
 		defaults = NULL;
 	if (!lists_several(plugin, node))
-		return add_instance(draft, plugin, cJSON_IsTrue(node) ? NULL : node, defaults);
+		return add_instance(draft, plugin, is_switch(node, true) ? NULL : node, defaults);
 	RK_JSON_EACH(item, node, "")
 		if (add_instance(draft, plugin, item, defaults) < 0)
 			return -EINVAL;
@@ -146,11 +153,11 @@ static int add_own(struct draft *draft, const struct rk_plugin *plugin, const cJ
 /* An entry of `defaults` that lacks a required option only lends its options to jobs that have the plugin. */
 static int add_inherited(struct draft *draft, const struct rk_plugin *plugin, const cJSON *defaults)
 {
-	if (cJSON_IsFalse(defaults) || !rk_options_complete(plugin->options, defaults) ||
+	if (is_switch(defaults, false) || !rk_options_complete(plugin->options, defaults) ||
 	    (plugin->kind == RK_KIND_ACTION && draft->job->action.plugin))
 		return 0;
 	if (!lists_several(plugin, defaults))
-		return add_instance(draft, plugin, NULL, cJSON_IsTrue(defaults) ? NULL : defaults);
+		return add_instance(draft, plugin, NULL, is_switch(defaults, true) ? NULL : defaults);
 	RK_JSON_EACH(item, defaults, "")
 		if (add_instance(draft, plugin, NULL, item) < 0)
 			return -EINVAL;
@@ -228,17 +235,15 @@ static int read_plugins(const struct rk_source *source, const cJSON *node, const
 	return 0;
 }
 
-int rk_job_name_read(const struct rk_source *source, const cJSON *node, struct rk_job_config *job)
+int rk_job_name_check(struct rk_task *task, const char *name)
 {
-	const char *name = job->name = rk_own(source->task, rk_duplicate(node->string), free);
-
 	if (name[0] && name[0] != '-' && name[0] != '.' && !name[strspn(name, RK_NAME_CHARACTERS)] &&
 	    strlen(name) <= LONGEST_NAME)
 		return 0;
-	return rk_source_fail(source, node,
-			      "'%s' cannot name a job: use up to %d letters, digits, dots, hyphens and underscores, "
-			      "beginning with a letter or digit",
-			      name, LONGEST_NAME);
+	return rk_fail(task, EINVAL,
+		       "'%s' cannot name a job: use up to %d letters, digits, dots, hyphens and underscores, "
+		       "beginning with a letter or digit",
+		       name, LONGEST_NAME);
 }
 
 int rk_job_config_read(const struct rk_source *source, const cJSON *node, const cJSON *defaults,

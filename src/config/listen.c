@@ -1,5 +1,4 @@
-/* `listen`: a port, or an address and a port. A name is not looked up, so reading the configuration contacts nothing.
- */
+/* `listen`: a port, or an address and a port. No name is looked up, so that reading the file contacts nothing. */
 #include "config/config.h"
 
 #include <string.h>

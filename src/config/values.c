@@ -67,12 +67,16 @@ static int read_url(struct rk_task *task, const char *text, const char **to)
 	return 0;
 }
 
-/* These name a place on the platform, and are for the plugin to accept or explain. */
-static bool is_local_path(const char *text)
+bool rk_has_scheme(const char *text)
 {
 	size_t scheme = strspn(text, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789");
-	return !(scheme && rk_starts_with(text + scheme, ":/")) && !rk_starts_with(text, "Files/") &&
-	       !rk_starts_with(text, "Tables/");
+	return scheme && rk_starts_with(text + scheme, ":/");
+}
+
+/* The others name a place on the platform, and are for the plugin to accept or explain. */
+static bool is_local_path(const char *text)
+{
+	return !rk_has_scheme(text) && !rk_starts_with(text, "Files/") && !rk_starts_with(text, "Tables/");
 }
 
 static int read_choice(struct rk_task *task, const char *choices, const char *text, int *to)
@@ -87,14 +91,20 @@ static int read_choice(struct rk_task *task, const char *choices, const char *te
 	return rk_fail(task, EINVAL, "'%s' is not one of %s", text, choices);
 }
 
+bool rk_word_means(const char *word, bool meaning)
+{
+	static const char *const words[][3] = { { "false", "no", "off" }, { "true", "yes", "on" } };
+
+	for (size_t i = 0; i < RK_COUNT(*words); i++)
+		if (!strcasecmp(word, words[meaning][i]))
+			return true;
+	return false;
+}
+
 static int read_boolean(struct rk_task *task, const char *text, bool *to)
 {
-	int choice;
-
-	if (read_choice(task, "false|true|no|yes|off|on", text, &choice) < 0)
-		return rk_fail(task, EINVAL, "'%s' is neither true nor false", text);
-	*to = choice % 2;
-	return 0;
+	*to = rk_word_means(text, true);
+	return *to || rk_word_means(text, false) ? 0 : rk_fail(task, EINVAL, "'%s' is neither true nor false", text);
 }
 
 static int read_duration(struct rk_task *task, const struct rk_option *option, const char *text, int64_t *to)

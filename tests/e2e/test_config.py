@@ -189,3 +189,14 @@ def test_work_on_the_journal_needs_none_of_the_jobs_secrets(rekindle, orders):
     assert rekindle.status()["state"] == "paused"
     rekindle.run("resume", "orders", expect=0)
     assert rekindle.history()[-1]["event"] == "resumed"
+
+
+@pytest.mark.parametrize("word", ["false", "no", "Off"])
+def test_each_word_for_false_switches_a_detector_off(rekindle, word):
+    rekindle.config.write_text(f"defaults: {{certificate: a.pem, spark: {word}}}\n{GOOD}    certificate: {word}\n")
+    (job,) = rekindle.run("config", "--json", expect=0).json["jobs"]
+    assert job["detectors"] == ["checkpoint", "failure", "settings"]
+
+
+def test_an_empty_flag_is_not_taken_for_a_switch(rekindle):
+    assert "'sink' in checkpoint: it is empty" in rekindle.run("checkpoint", ".", "--sink", "", expect=2).stderr

@@ -212,3 +212,20 @@ def test_a_sas_is_kept_out_of_the_file(rekindle, stream):
     assert entries in rekindle.config.read_text()
     assert (rekindle.folder / "orders-sas.secret").read_text() == f"{sas}\n"
     assert "c2lnbmF0dXJl" not in done.output
+
+
+@slow
+def test_two_notifiers_of_one_kind_are_both_told(cloud, rekindle, stream):
+    flags = ["--notify", f"webhook={cloud.webhook.url}", "--notify", f"webhook={cloud.webhook.url}?again"]
+    rekindle.run(*stream.init, *flags, expect=0)
+    assert rekindle.run("notify", expect=0).stdout == "webhook: sent.\nwebhook-2: sent.\n"
+
+
+@slow
+def test_a_program_is_found_from_where_init_was_run(rekindle, stream):
+    (rekindle.folder / "etc").mkdir()
+    (rekindle.folder / "tell.sh").write_text("#!/bin/sh\ncat > told\n")
+    (rekindle.folder / "tell.sh").chmod(0o700)
+    rekindle.run(*stream.init, "-c", "etc/my.yaml", "--notify", "exec=./tell.sh", "--certificate", "None", expect=0)
+    rekindle.run("notify", "-c", "etc/my.yaml", expect=0)
+    assert "test message" in (rekindle.folder / "etc/told").read_text()

@@ -188,3 +188,16 @@ def test_a_reader_that_stalls_loses_nothing_and_holds_up_nothing(rekindle, job):
     job.wait_for_start(2)
     with process.popen.stdout as pipe:
         assert [int(pipe.readline()) for _ in range(100000)] == list(range(1, 100001))
+
+
+def test_a_place_on_a_cluster_is_not_taken_for_a_folder_here(rekindle, job):
+    process = run(rekindle, "--first-run", checkpoint="dbfs:/mnt/orders").wait()
+    assert (process.code, "only from inside the cluster" in process.stderr, job.starts) == (2, True, [])
+
+
+@pytest.mark.parametrize("text", ["", '{"jobs": {"ord', "[]"])
+def test_a_damaged_list_of_jobs_is_not_taken_for_none(rekindle, job, text):
+    rekindle.state_dir.mkdir()
+    (rekindle.state_dir / "runs.json").write_text(text)
+    for process in (rekindle.run("status"), run(rekindle).wait()):
+        assert (process.code, "runs.json is damaged" in process.stderr) == (3, True)
