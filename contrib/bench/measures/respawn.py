@@ -34,6 +34,14 @@ set statefile {0}/monit.state
 check process job with pidfile {0}/pid
     start program = "/bin/sh -c 'cd {0}; ./job.sh >/dev/null 2>&1 &'"
 """
+SYSTEMD = """
+[Unit]
+DefaultDependencies=no
+[Service]
+ExecStart={0}/job.sh
+WorkingDirectory={0}
+Restart=always
+"""
 MONIT_PROGRAM = Path(sys.prefix).parent / "monit/usr/bin/monit"
 
 
@@ -107,13 +115,59 @@ def under_monit(bench: Bench, next_start: Callable[[], int]) -> list[float]:
         os.kill(int((bench.folder / "pid").read_text()), signal.SIGKILL)
 
 
+class CannotStartError(Exception):
+    pass
+
+
+@contextmanager
+def own_cgroup(name: str) -> Iterator[Path]:
+    """systemd takes over the cgroup that it starts in, with every process there."""
+    ours = Path("/proc/self/cgroup").read_text().rpartition("0::/")[2].strip()
+    group = Path("/sys/fs/cgroup", ours, name)
+    try:
+        if not (group.parent / "cgroup.controllers").exists():
+            raise CannotStartError("the measure needs cgroup version 2")
+        group.mkdir()
+    except OSError as error:
+        raise CannotStartError(f"it needs a cgroup of its own, and {group} cannot be made: {error.strerror}") from None
+    try:
+        yield group
+    finally:
+        (group / "cgroup.kill").write_text("1")
+        wait_until(lambda: "populated 0" in (group / "cgroup.events").read_text())
+        for folder, _, _ in os.walk(group, topdown=False):
+            os.rmdir(folder)
+
+
+def under_systemd(bench: Bench, next_start: Callable[[], int]) -> list[float]:
+    """A user instance of our own, which sees neither the machine's units nor its bus."""
+    if not Path("/run/systemd/system").is_dir():
+        raise CannotStartError("a user instance runs only on a machine that was booted with systemd")
+    home = bench.folder / "systemd"
+    home.mkdir(0o700)
+    (home / "job.service").write_text(SYSTEMD.format(bench.folder))
+    (home / "exit.target").write_text("[Unit]\nDefaultDependencies=no\nSuccessAction=exit-force\n")
+    folders = ["HOME", "XDG_RUNTIME_DIR", "SYSTEMD_UNIT_PATH"]
+    empty = ["SYSTEMD_GENERATOR_PATH", "SYSTEMD_ENVIRONMENT_GENERATOR_PATH"]
+    env = dict.fromkeys(folders, str(home)) | dict.fromkeys(empty, str(home / "none"))
+    env["DBUS_SYSTEM_BUS_ADDRESS"] = f"unix:path={home}/none"
+    script = 'echo $$ >"$0/cgroup.procs" && exec /lib/systemd/systemd --user --unit=job.service --log-target=console'
+    with own_cgroup(bench.folder.name) as group, bench.background(["/bin/sh", "-c", script, str(group)], env):
+        # It gives up on a unit that starts more than five times in ten seconds.
+        return time_kills(next_start, lambda: time.sleep(2.5))
+
+
 def measure(bench: Bench) -> Iterator[Row]:
     with job_in(bench.folder) as next_start:
         ours, theirs = under_rekindle(bench, next_start), under_supervisord(bench, next_start)
         monit = under_monit(bench, next_start)
+        try:
+            systemd = milliseconds(under_systemd(bench, next_start))
+        except CannotStartError as error:
+            systemd = f"could not be started here: {error}"
     yield Row(
         f"Local job killed, to respawned (median of {KILLS})",
         milliseconds(ours),
-        f"supervisord {milliseconds(theirs)}; Monit {milliseconds(monit)}",
+        f"supervisord {milliseconds(theirs)}; Monit {milliseconds(monit)}; systemd {systemd}",
         "25 ms, and 40 times sooner than supervisord",
     )
