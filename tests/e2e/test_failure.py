@@ -140,6 +140,14 @@ def test_a_cause_is_found_anywhere_in_a_long_line(diagnose, padding):
     assert len(quote["text"]) < 500
 
 
+@pytest.mark.parametrize("shift", range(17))
+def test_levels_and_phrases_are_found_at_any_alignment(diagnose, shift):
+    pad = "." * shift
+    assert diagnose(LOST_TASK + "killed", f"{pad}{FAILED}{pad}", HEAP)["cause"] == "oom.driver"
+    assert diagnose(FAILED, f"{HEAP}{pad} Killed By Driver")["cause"] == "unknown"
+    assert diagnose(FAILED, f"{HEAP}{pad} killed by drive")["cause"] == "oom.driver"
+
+
 def test_several_files_are_read_as_one_case(rekindle):
     (rekindle.folder / "driver.log").write_text(f"{FAILED}\n{FETCH_FAILED}\n")
     (rekindle.folder / "executor.log").write_text(f"{QUIET}\n{LOST_TASK}{HEAP}\n")

@@ -9,6 +9,22 @@
 #define NEARBY 200
 #define FRAMES_REACH 3000
 
+/* A trace is long and full of signatures, so the searches pass over it sixteen bytes at a time. */
+typedef unsigned char bytes __attribute__((vector_size(16), aligned(1), may_alias));
+#define BLOCK ((ptrdiff_t)sizeof(bytes))
+
+static bytes block_at(const char *at)
+{
+	return *(const bytes *)at;
+}
+
+static bool any(bytes matches)
+{
+	typedef uint64_t halves __attribute__((vector_size(16)));
+
+	return ((halves)matches)[0] | ((halves)matches)[1];
+}
+
 static bool is_alnum(char c)
 {
 	return isalnum((unsigned char)c);
@@ -39,14 +55,29 @@ struct hit hit_at(const struct window *window, const char *begin, const char *en
 	return hit;
 }
 
-const char *find_text(const char *from, const char *to, const char *text)
+static const char *find_bytewise(const char *from, const char *to, const char *text, ptrdiff_t size)
 {
-	ptrdiff_t size = (ptrdiff_t)strlen(text);
-
 	for (; to - from >= size; from++)
-		if ((*from | ' ') == (*text | ' ') && !strncasecmp(from, text, (size_t)size))
+		if ((*from | ' ') == (*text | ' ') && (from[size - 1] | ' ') == (text[size - 1] | ' ') &&
+		    !strncasecmp(from, text, (size_t)size))
 			return from;
 	return NULL;
+}
+
+const char *find_text(const char *from, const char *to, const char *text)
+{
+	ptrdiff_t size = (ptrdiff_t)strlen(text), span = BLOCK + size - 1;
+	unsigned char first = (unsigned char)(text[0] | ' '), last = (unsigned char)(text[size - 1] | ' ');
+	const char *found = NULL;
+
+	if (to - from < span)
+		return find_bytewise(from, to, text, size);
+	for (; !found && to - from >= size; from += BLOCK) {
+		from = RK_MIN(from, to - span); /* the last block overlaps the one before */
+		if (any((bytes)((block_at(from) | ' ') == first) & (bytes)((block_at(from + size - 1) | ' ') == last)))
+			found = find_bytewise(from, from + span, text, size);
+	}
+	return found;
 }
 
 bool is_near(const struct hit *hit, const char *text)
@@ -121,27 +152,43 @@ static enum level level_of_json(const struct window *window, const char *line)
 	return NO_LEVEL;
 }
 
+static bytes capitals(bytes block)
+{
+	return (bytes)((bytes)(block - 'A') <= 'Z' - 'A');
+}
+
+/* A record shows by a brace or by a level, which is four capitals or more. A frame's class seldom has as many. */
+static bool may_begin_record(const char *block)
+{
+	return any((bytes)(block_at(block) == '{') | (capitals(block_at(block)) & capitals(block_at(block + 1)) &
+						      capitals(block_at(block + 2)) & capitals(block_at(block + 3))));
+}
+
+static enum level record_at(const struct window *window, const char *at)
+{
+	bool first = at == window->begin;
+
+	if (*at == '{')
+		return first || at[-1] == '\n' ? level_of_json(window, at) : NO_LEVEL;
+	return *at >= 'D' && *at <= 'W' && (first || at[-1] != '"') ? level_at(window, at) : NO_LEVEL;
+}
+
 /* By its level and not by its date, since a collector may put a date before each line of a trace. */
 const char *last_record(const struct window *window, const char *from, const char *to, enum level *level)
 {
-	for (const char *at = to; at-- > from;) {
-		if (*at < 'D' || (*at > 'W' && *at != '{'))
+	for (const char *block; to > from; to = block) {
+		block = to - RK_MIN(to - from, BLOCK);
+		if (window->end - block >= BLOCK + 3 && !may_begin_record(block))
 			continue;
-		bool first = at == window->begin;
-		if (*at == '{')
-			*level = first || at[-1] == '\n' ? level_of_json(window, at) : NO_LEVEL;
-		else
-			*level = first || at[-1] != '"' ? level_at(window, at) : NO_LEVEL;
-		if (*level)
-			return at;
+		for (const char *at = to; at-- > block;)
+			if ((*level = record_at(window, at)))
+				return at;
 	}
 	return NULL;
 }
 
-/* Sixteen bytes at a time, since it sees every byte of the log. */
 int64_t count_newlines(const char *from, const char *to)
 {
-	typedef unsigned char bytes __attribute__((vector_size(16), aligned(1), may_alias));
 	int64_t count = 0;
 
 	while (to - from >= 64) {
