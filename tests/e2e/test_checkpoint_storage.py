@@ -1,5 +1,6 @@
 """A checkpoint on ADLS: paging, errors that must not read as "missing", and a writer that moves between requests."""
 
+import json
 import time
 from dataclasses import replace
 from email.utils import formatdate
@@ -100,6 +101,41 @@ def test_half_a_listing_is_no_listing(cloud, rekindle, checkpoint, fault):
     cloud.adls.page_size = 2
     cloud.inject("adls.list", fault, when=lambda request: "continuation" in request.query)
     inspect(rekindle, checkpoint, 3)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '{"paths":[',
+        '{"paths":[ENTRY',
+        '{"paths":[ENTRY,',
+        '{"paths":[ENTRY]',
+        '{"paths":[ENTRY,]}',
+        '{"paths":[ENTRY ENTRY]}',
+        '{"paths":[ENTRY],}',
+        '{"paths":[ENTRY]}}',
+        '{"paths":[ENTRY]}\0',
+        '{"paths":[ENTRY],"more":',
+        '{"paths":null}',
+        '{"other":{"paths":[ENTRY]}}',
+        '"paths":[ENTRY]}',
+        "[ENTRY]",
+    ],
+)
+def test_a_page_that_is_not_whole_json_is_no_listing(cloud, rekindle, checkpoint, text):
+    page = text.replace("ENTRY", '{"name":"orders/commits/0","contentLength":"29"}').encode()
+    cloud.inject("adls.list", faults.answer(200, page), when=listing("commits"))
+    assert "is cut off or is not a listing" in inspect(rekindle, checkpoint, 3)["reasons"][0]
+
+
+def test_a_page_may_be_laid_out_in_any_way_and_have_other_members(cloud, rekindle, checkpoint):
+    def lay_out(request, proceed):
+        reply = proceed()
+        page = {"before": {"paths": []}, **reply.body, "after": ["]}"]}
+        return replace(reply, body=f"\ufeff{json.dumps(page, indent=2, separators=(' , ', ' : '))}\r\n".encode())
+
+    cloud.inject("adls.list", lay_out, when=listing("commits"))
+    assert inspect(rekindle, checkpoint, 0)["committed"] == 2
 
 
 def test_a_page_that_leads_to_itself_ends_the_listing(cloud, rekindle, checkpoint):
