@@ -210,6 +210,16 @@ def test_an_identifier_does_not_outweigh_the_key(rekindle, orders):
     check(rekindle, "unsafe", "is not registered")
 
 
+@pytest.mark.parametrize("key", ["AAAA", "MAQFAAUA", "MIIDBTCCAe2g"], ids=["no DER", "two parts", "cut off"])
+def test_a_key_that_is_no_certificate_proves_nothing(cloud, rekindle, orders, key):
+    def garble(app):
+        for credential in app["keyCredentials"]:
+            credential.update(key=key, customKeyIdentifier=None)
+
+    cloud.inject("graph", faults.rewrite(garble))
+    check(rekindle, "unknown", "neither its key nor its thumbprint")
+
+
 def test_an_app_of_another_tenant_is_known_only_by_its_service_principal(rekindle, orders):
     orders.app.in_home_tenant = False
     check(rekindle, "unknown", "another tenant")

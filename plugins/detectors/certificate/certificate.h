@@ -87,6 +87,7 @@ int certificate_watch(struct rk_task *task, const void *settings);
 /* x509.c */
 /* Fills in all that the certificate itself says. */
 bool x509_describe(struct rk_task *task, const unsigned char *der, size_t size, struct certificate *certificate);
+bool x509_thumbprint(const unsigned char *der, size_t size, char thumbprint[RK_VERSION_SIZE]);
 /* From the base64 of a raw SHA-1. */
 bool thumbprint_decode(struct rk_task *task, const char *base64, char thumbprint[RK_VERSION_SIZE]);
 

@@ -34,12 +34,11 @@ static bool is_text(const unsigned char *data, size_t size)
 static bool identify(struct rk_task *task, const cJSON *credential, char thumbprint[RK_VERSION_SIZE])
 {
 	const char *identifier = rk_json_text(credential, "customKeyIdentifier");
-	struct certificate key = { 0 };
 	size_t size = 0;
 	const unsigned char *data = rk_base64_decode(task, rk_json_text(credential, "key"), &size);
 
-	if (x509_describe(task, data, size, &key))
-		return rk_copy(thumbprint, RK_VERSION_SIZE, key.version.thumbprint);
+	if (x509_thumbprint(data, size, thumbprint))
+		return true;
 	/* Hex first: it is valid base64 too. */
 	if (strlen(identifier) == THUMBPRINT_DIGITS && !identifier[strspn(identifier, HEX_DIGITS)])
 		return rk_copy(thumbprint, RK_VERSION_SIZE, identifier);

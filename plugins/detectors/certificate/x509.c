@@ -59,6 +59,21 @@ bool x509_describe(struct rk_task *task, const unsigned char *der, size_t size, 
 	return whole;
 }
 
+/* Decoding a public key is most of a poll's CPU, so a certificate is known by its three parts alone. */
+bool x509_thumbprint(const unsigned char *der, size_t size, char thumbprint[RK_VERSION_SIZE])
+{
+	unsigned char digest[SHA_DIGEST_LENGTH];
+	const unsigned char *end = der;
+	ASN1_SEQUENCE_ANY *parts = der ? d2i_ASN1_SEQUENCE_ANY(NULL, &end, (long)size) : NULL;
+	bool whole = sk_ASN1_TYPE_num(parts) == 3 && SHA1(der, (size_t)(end - der), digest);
+
+	if (whole)
+		spell(digest, sizeof(digest), thumbprint);
+	sk_ASN1_TYPE_pop_free(parts, ASN1_TYPE_free);
+	ERR_clear_error();
+	return whole;
+}
+
 bool thumbprint_decode(struct rk_task *task, const char *base64, char thumbprint[RK_VERSION_SIZE])
 {
 	size_t size = 0;
