@@ -93,6 +93,16 @@ def test_a_batch_near_a_tokens_hour_is_seen_by_the_first_check(cloud, rekindle, 
     assert ("Batch 2 took 50m" in warnings(rekindle)) == warned == bool(warnings(rekindle))
 
 
+@pytest.mark.parametrize(("run_minutes", "warned"), [(5, False), (60, True)])
+def test_an_outage_is_not_taken_for_a_long_batch(cloud, rekindle, run_minutes, warned):
+    orders = Scenario(cloud, flowing=False)
+    orders.job.start(ago=60 * run_minutes)
+    planned_at = time.time() - 60 * 50
+    os.utime(orders.checkpoint.path / "offsets/2", (planned_at, planned_at))
+    rekindle.configure({"orders": orders.settings})
+    assert ("Batch 2 took" in warnings(rekindle)) == warned
+
+
 def test_it_can_be_turned_off(cloud, rekindle):
     jobs = {name: local_job(cloud.adls.checkpoint(name)) for name in ("off", "on")}
     jobs["on"]["settings"] = True

@@ -1,5 +1,4 @@
-/* Progress, for the core, `status` and the page. Of a job's several checkpoints the facts show the one furthest behind.
- */
+/* Progress, for the core, `status` and the page. Of several checkpoints the facts show the one furthest behind. */
 #include "checkpoint.h"
 
 #include <stdio.h>

@@ -203,8 +203,7 @@ static int walk_operator(struct walk *walk)
 	return result;
 }
 
-/* Another maker's provider may lay its files out in its own way. A store that is whole by our rules shows that it does
- * not. */
+/* Another maker's provider may have a layout of its own, unless some store is whole by our rules. */
 static void judge_stores(const struct walk *walk)
 {
 	struct look *look = walk->look;

@@ -100,6 +100,12 @@ static void review_spelling(const struct review *review)
 	}
 }
 
+/* A batch that the run took over from the one before seems to have lasted through the outage. */
+static bool was_replayed(const struct rk_run *run, int64_t committed_at, int64_t duration)
+{
+	return committed_at - duration < run->started_at && run->started_at <= committed_at;
+}
+
 static void review_batches(struct rk_task *task)
 {
 	const char *fact = rk_fact(task, "checkpoint.batches");
@@ -108,8 +114,9 @@ static void review_batches(struct rk_task *task)
 	int64_t longest = LONG_BATCH;
 
 	RK_JSON_EACH(batch, batches, "") {
-		int64_t duration = rk_json_integer(cJSON_GetArrayItem(batch, 2), "", 0);
-		if (duration >= longest) {
+		int64_t committed_at = rk_json_amount(cJSON_GetArrayItem(batch, 1), "", 0);
+		int64_t duration = rk_json_amount(cJSON_GetArrayItem(batch, 2), "", 0);
+		if (duration >= longest && !was_replayed(&rk_job(task)->run, committed_at, duration)) {
 			longest = duration;
 			id = rk_json_text(batch->child, "");
 		}
