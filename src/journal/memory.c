@@ -29,27 +29,36 @@ void rk_memory_clear(struct rk_memory *memory)
 	}
 }
 
-static struct rk_cached_memo *find(const struct rk_memory *memory, const char *key)
+/* The key comes in two parts, to spare each of a poll's many lookups the joining. */
+static struct rk_cached_memo *find(const struct rk_memory *memory, const char *prefix, const char *rest)
 {
+	size_t length = strlen(prefix);
 	struct rk_cached_memo *memo = memory->memos;
-	while (memo && strcmp(memo->key, key) != 0)
+
+	while (memo && (strncmp(memo->key, prefix, length) != 0 || strcmp(memo->key + length, rest) != 0))
 		memo = memo->next;
 	return memo;
 }
 
-const char *rk_memory_get(struct rk_task *task, struct rk_memory *memory, const char *key, int64_t epoch)
+static const char *get(struct rk_task *task, struct rk_memory *memory, const char *prefix, const char *rest,
+		       int64_t epoch)
 {
 	pthread_mutex_lock(&mutex);
-	const struct rk_cached_memo *memo = find(memory, key);
+	const struct rk_cached_memo *memo = find(memory, prefix, rest);
 	char *value = memo && memo->epoch == epoch ? rk_duplicate(memo->value) : NULL;
 	pthread_mutex_unlock(&mutex);
 	return rk_own(task, value, free);
 }
 
+const char *rk_memory_get(struct rk_task *task, struct rk_memory *memory, const char *key, int64_t epoch)
+{
+	return get(task, memory, "", key, epoch);
+}
+
 static void take_in(struct rk_memory *memory, const struct rk_memo *memo, bool is_saved)
 {
 	pthread_mutex_lock(&mutex);
-	struct rk_cached_memo *cached = find(memory, memo->key);
+	struct rk_cached_memo *cached = find(memory, "", memo->key);
 	if (!cached) {
 		cached = rk_zeroed(sizeof(*cached) + strlen(memo->key) + 1);
 		memcpy(cached->key, memo->key, strlen(memo->key) + 1);
@@ -83,7 +92,7 @@ void rk_memory_merge(void *memory, const struct rk_memo *memo)
 
 const char *rk_memory_fact(struct rk_task *task, struct rk_memory *memory, const char *name)
 {
-	return rk_memory_get(task, memory, rk_format(task, RK_FACT_PREFIX "%s", name), RK_LASTING);
+	return get(task, memory, RK_FACT_PREFIX, name, RK_LASTING);
 }
 
 static bool is_fact(const struct rk_cached_memo *memo, const char *prefix)

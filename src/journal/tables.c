@@ -14,6 +14,7 @@
 #include <unistd.h>
 
 #define BUSY_LIMIT 10000
+#define WAL_INDEX_REGION 32768
 
 static const char schema[] =
 	"CREATE TABLE IF NOT EXISTS jobs (job TEXT PRIMARY KEY, version INTEGER NOT NULL UNIQUE, record TEXT NOT NULL);"
@@ -131,6 +132,23 @@ static int connect_to(struct rk_task *task, struct rk_tables *tables, const char
 	return 0;
 }
 
+/*
+ * The header of the WAL's index, which every commit changes (sqlite.org/walformat.html). It is in shared memory for as
+ * long as the connection lasts, so it is read with no lock and no system call.
+ */
+static int find_stamp(struct rk_task *task, struct rk_tables *tables)
+{
+	sqlite3_stmt *mode = statement(tables, "PRAGMA journal_mode", "");
+	sqlite3_file *file;
+	volatile void *index;
+
+	if (has_row(mode) && rk_equal(text_at(mode, 0), "wal") &&
+	    sqlite3_file_control(tables->database, "main", SQLITE_FCNTL_FILE_POINTER, &file) == SQLITE_OK &&
+	    file->pMethods->xShmMap(file, 0, WAL_INDEX_REGION, false, &index) == SQLITE_OK)
+		tables->stamp = (const void *)index;
+	return finish(task, tables, mode);
+}
+
 static int open_existing(struct rk_task *task, struct rk_tables *tables)
 {
 	int64_t format = 0;
@@ -141,8 +159,9 @@ static int open_existing(struct rk_task *task, struct rk_tables *tables)
 		return result;
 	if (format > RK_JOURNAL_FORMAT)
 		return rk_refuse_format(task, tables->path, format);
-	return format < 1 ? damaged(task, tables, "it names no format")
-			  : script(task, tables, "PRAGMA cache_size = -512");
+	if (format < 1)
+		return damaged(task, tables, "it names no format");
+	return find_stamp(task, tables) < 0 ? -EIO : script(task, tables, "PRAGMA cache_size = -512");
 }
 
 static int cannot_create(struct rk_task *task, const struct rk_tables *tables)
@@ -275,10 +294,35 @@ int rk_tables_load(struct rk_task *task, struct rk_tables *tables, const char *j
 			     &stored->version, copy_record, stored);
 }
 
+static int read_newest(struct rk_task *task, struct rk_tables *tables)
+{
+	const void *stamp = tables->stamp;
+	struct rk_newest newest = { 0 };
+
+	if (stamp && !memcmp(stamp, tables->newest.stamp, sizeof(newest.stamp)))
+		return 0;
+	/* Before the query, so that a commit between the two is seen again rather than never. */
+	if (stamp)
+		memcpy(newest.stamp, stamp, sizeof(newest.stamp));
+	sqlite3_stmt *query = statement(tables, "SELECT (SELECT max(version) FROM jobs), max(id) FROM alerts", "");
+	if (has_row(query)) {
+		newest.version = sqlite3_column_int64(query, 0);
+		newest.alert = sqlite3_column_int64(query, 1);
+	}
+	int result = finish(task, tables, query);
+	if (!result)
+		tables->newest = newest;
+	return result;
+}
+
 int rk_tables_list(struct rk_task *task, struct rk_tables *tables, int64_t *cursor, rk_stored_visitor *visit,
 		   void *context)
 {
 	ENTER(tables);
+	int result = read_newest(task, tables);
+
+	if (result < 0 || tables->newest.version <= *cursor)
+		return result;
 	return visit_records(task, tables,
 			     statement(tables, "SELECT * FROM jobs WHERE version > ? ORDER BY version", "i", *cursor),
 			     cursor, visit, context);
@@ -358,7 +402,10 @@ int rk_tables_outbox(struct rk_task *task, struct rk_tables *tables, int64_t aft
 int rk_tables_newest_alert(struct rk_task *task, struct rk_tables *tables, int64_t *id)
 {
 	ENTER(tables);
-	return read_number(task, tables, statement(tables, "SELECT max(id) FROM alerts", ""), id);
+	int result = read_newest(task, tables);
+
+	*id = tables->newest.alert;
+	return result;
 }
 
 int rk_tables_load_bookmark(struct rk_task *task, struct rk_tables *tables, struct rk_bookmark *bookmark)

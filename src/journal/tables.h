@@ -10,11 +10,19 @@
 #define RK_JOURNAL_FORMAT 1
 #define RK_ANOTHER_HAS_ACTED "another rekindle process has acted on the job"
 
+/* How far the tables went when the file last had this stamp. */
+struct rk_newest {
+	unsigned char stamp[48];
+	int64_t version, alert;
+};
+
 struct rk_tables {
 	struct sqlite3 *database;
 	char *path;
 	pthread_mutex_t mutex;
 	struct rk_map statements;
+	const void *stamp; /* NULL for tables in memory */
+	struct rk_newest newest;
 };
 
 enum rk_tables_mode {

@@ -165,7 +165,6 @@ static int read_workspace_list(struct rk_task *task, struct group *group)
 {
 	struct rk_request list = active_runs_request(&group->api, EVERY_JOB);
 
-	list.fresh_since = 0; /* nobody else asks for it, so it need not be kept */
 	rk_http(task, &list);
 	int r = read_run_list(&group->api, &list, take_page, group);
 	rk_turn_to(task, group->members->watched);
@@ -178,7 +177,8 @@ static int read_workspace_list(struct rk_task *task, struct group *group)
 static int poll_group(struct rk_task *task, struct group *group)
 {
 	int64_t pages = 1;
-	int r = api_open(&group->api, task, settings_of(group->members), rk_fresh_since(task));
+	/* Nobody else would take a poll's list, so it is not shared. */
+	int r = api_open(&group->api, task, settings_of(group->members), 0);
 	if (r < 0)
 		return r;
 

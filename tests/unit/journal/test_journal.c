@@ -201,6 +201,28 @@ static void another_process_sees_what_changed_and_cannot_write_over_it(void **st
 	assert_int_equal(cursor, clicks.version);
 }
 
+static void each_commit_is_seen_by_a_process_that_has_just_looked(void **state)
+{
+	struct fixture *fixture = *state;
+	struct rk_task *task = &fixture->task;
+	struct rk_journal *other = open_again(fixture, RK_JOURNAL_READ);
+	struct rk_stored stored = { .job = "orders" };
+	struct rk_entry alert = { .job = "orders", .event = "e", .topic = "outage", .text = "t" };
+	int64_t cursor = 0, newest;
+	int count = 0;
+
+	assert_int_equal(rk_journal_lock(task, fixture->journal, "orders"), 0);
+	for (int commits = 1; commits <= 3; commits++) {
+		assert_int_equal(commit(fixture, (struct rk_commit){ .stored = &stored, .entries = &alert }), 0);
+		for (int looks = 0; looks < 2; looks++) {
+			assert_int_equal(rk_journal_list(task, other, &cursor, count_record, &count), 0);
+			assert_int_equal(rk_journal_newest_alert(task, other, &newest), 0);
+			assert_int_equal(count, commits);
+			assert_int_equal(newest, commits);
+		}
+	}
+}
+
 static int outbox_after(struct fixture *fixture, struct rk_journal *writer, enum rk_severity severity, bool resolves)
 {
 	struct rk_entry entry = { .job = "orders",
@@ -335,6 +357,8 @@ int main(int count, char **arguments)
 		cmocka_unit_test_setup_teardown(history_is_bounded_for_each_job, set_up, tear_down),
 		cmocka_unit_test_setup_teardown(the_outbox_outlasts_history_and_is_bounded, set_up, tear_down),
 		cmocka_unit_test_setup_teardown(a_bookmark_is_one_readers_and_needs_its_lock, set_up, tear_down),
+		cmocka_unit_test_setup_teardown(each_commit_is_seen_by_a_process_that_has_just_looked, set_up,
+						tear_down),
 		cmocka_unit_test_setup_teardown(another_process_sees_what_changed_and_cannot_write_over_it, set_up,
 						tear_down),
 		cmocka_unit_test_setup_teardown(a_query_that_fails_within_a_commit_fails_it, set_up, tear_down),
