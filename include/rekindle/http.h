@@ -1,5 +1,5 @@
 /*
- * HTTP for plugins: blocking calls that the host multiplexes on its loop. The host adds the credential, retries reads,
+ * HTTP for plugins: blocking calls that the host multiplexes. The host adds the credential, retries reads,
  * honours Retry-After and rate limits, verifies TLS and follows no redirect.
  */
 #pragma once

@@ -1,11 +1,10 @@
-/* A call on its way. The worker that made it waits, while the loop alone touches it, until `finished` is posted. */
+/* A call on its way. Until it has `finished`, only code on the transfers' loop touches it. */
 #pragma once
 
 #include "http/reply.h"
 #include "http/send.h"
 
 #include <sys/queue.h>
-#include <uv.h>
 
 struct rk_exchange {
 	struct rk_task *task;
@@ -13,7 +12,8 @@ struct rk_exchange {
 	const char *origin;
 	const char *share_key; /* the same for the same read; NULL if it is not to be shared */
 	int64_t deadline;
-	uv_sem_t *finished;
+	void (*finished)(struct rk_exchange *exchange);
+	struct rk_batch *batch;
 
 	struct rk_reply *reply; /* of the last attempt */
 	int attempts;
@@ -22,14 +22,15 @@ struct rk_exchange {
 	TAILQ_ENTRY(rk_exchange) link;
 	struct rk_host *host;
 	int64_t not_before;
+	int64_t *allowance_place;
 	int64_t asked_at;           /* when the attempt in flight began; INT64_MAX between attempts */
 	struct rk_exchange *leader; /* whose answer it waits for */
 	bool answered;
 };
 
-/* The rest is for the loop. */
+/* The rest is for the transfers' loop. */
 
-/* Takes it through limits, sharing and retries to its end. */
+/* Takes it through limits, sharing and retries to its end, which never comes within this call. */
 void rk_queue_add(struct rk_exchange *exchange);
 
 /* Makes one attempt, puts what came of it in `reply`, and calls `done`. */

@@ -1,9 +1,9 @@
 #include "http/multi.h"
 
 #include "base/memory.h"
-#include "runtime/loop.h"
+#include "http/driver.h"
 
-/* Enough for every read in flight to 50 hosts. With fewer, each request pays for a handshake, on the loop. */
+/* Enough for every read in flight to 50 hosts. With fewer, each request pays for a handshake. */
 #define CONNECTIONS_KEPT 800L
 
 struct watched_socket {
@@ -61,7 +61,7 @@ static int watch_socket(CURL *easy, curl_socket_t socket, int wanted, void *unus
 		watched = rk_zeroed(sizeof(*watched));
 		watched->socket = socket;
 		/* Its transfer will time out. To return an error would abort all the others too. */
-		if (uv_poll_init_socket(rk_loop(), &watched->poll, socket) < 0) {
+		if (uv_poll_init_socket(rk_transfer_loop(), &watched->poll, socket) < 0) {
 			free(watched);
 			return 0;
 		}
@@ -79,10 +79,10 @@ static int set_timer(CURLM *handle, long timeout, void *unused)
 	return uv_timer_start(&timer, on_timeout, (uint64_t)timeout, 0);
 }
 
-void rk_multi_add(struct rk_multi_member *member)
+void rk_multi_prepare(struct rk_multi_member *member)
 {
 	if (!multi) {
-		uv_timer_init(rk_loop(), &timer);
+		uv_timer_init(rk_transfer_loop(), &timer);
 		multi = rk_must(curl_multi_init());
 		curl_multi_setopt(multi, CURLMOPT_SOCKETFUNCTION, watch_socket);
 		curl_multi_setopt(multi, CURLMOPT_TIMERFUNCTION, set_timer);
@@ -92,6 +92,10 @@ void rk_multi_add(struct rk_multi_member *member)
 	}
 	curl_easy_setopt(member->easy, CURLOPT_SHARE, sessions);
 	curl_easy_setopt(member->easy, CURLOPT_PRIVATE, member);
+}
+
+void rk_multi_add(struct rk_multi_member *member)
+{
 	if (curl_multi_add_handle(multi, member->easy) != CURLM_OK)
 		rk_must(NULL);
 }

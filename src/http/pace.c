@@ -2,8 +2,8 @@
 
 #include "base/memory.h"
 
-/* A little over a second, as requests do not arrive as evenly as they leave. */
-#define WINDOW 1050
+#define WINDOW 1001
+#define LONGEST_WAY RK_SECONDS(1) /* to the service, a handshake included */
 #define FIRST_DELAY 200
 #define MOST_DOUBLINGS 4
 
@@ -34,22 +34,22 @@ int64_t rk_pace_next(struct rk_pace *pace, int per_second)
 	return RK_MAX(pace->paused_until, allowance->free_at[allowance->oldest]);
 }
 
-void rk_pace_spend(struct rk_pace *pace, int per_second, int64_t now)
+int64_t *rk_pace_spend(struct rk_pace *pace, int per_second, int64_t now)
 {
 	if (per_second <= 0)
-		return;
+		return NULL;
 	struct rk_allowance *allowance = allowance_for(pace, per_second);
-	allowance->free_at[allowance->oldest] = now + WINDOW;
+	int64_t *place = &allowance->free_at[allowance->oldest];
+
 	allowance->oldest = (allowance->oldest + 1) % per_second;
+	*place = now + LONGEST_WAY + WINDOW;
+	return place;
 }
 
-void rk_pace_clear(struct rk_pace *pace)
+void rk_pace_answered(int64_t *place, int64_t asked_at, int64_t now)
 {
-	while (pace->allowances) {
-		struct rk_allowance *allowance = pace->allowances;
-		pace->allowances = allowance->next;
-		free(allowance);
-	}
+	if (place && now < asked_at + LONGEST_WAY)
+		*place = now + WINDOW;
 }
 
 int64_t rk_retry_delay(int attempts, uint32_t random)

@@ -1,10 +1,10 @@
 /* Each host's line of waiting requests: who goes next, who tries again, and who has run out of time. */
 #include "base/map.h"
 #include "base/memory.h"
+#include "http/driver.h"
 #include "http/errors.h"
 #include "http/exchange.h"
 #include "http/pace.h"
-#include "runtime/loop.h"
 
 #include <rekindle/text.h>
 
@@ -51,7 +51,7 @@ static void finish(struct rk_exchange *exchange, bool out_of_time)
 		if (out_of_time)
 			rk_shared_join(other);
 	}
-	uv_sem_post(exchange->finished);
+	exchange->finished(exchange);
 }
 
 static bool may_retry(const struct rk_exchange *exchange)
@@ -78,6 +78,7 @@ static void after_attempt(struct rk_exchange *exchange)
 	int64_t now = rk_steady(), resume_at = now + rk_reply_retry_after(reply);
 
 	host->in_flight--;
+	rk_pace_answered(exchange->allowance_place, exchange->asked_at, now);
 	host->pace.paused_until = RK_MAX(host->pace.paused_until, resume_at);
 	if (!is_an_answer(reply->status) && reply->error != EPERM)
 		rk_api_errors_add(exchange->origin);
@@ -95,7 +96,7 @@ static void launch(struct rk_exchange *exchange, int64_t now)
 	exchange->attempts++;
 	exchange->asked_at = now;
 	exchange->host->in_flight++;
-	rk_pace_spend(&exchange->host->pace, exchange->call->request->per_second, now);
+	exchange->allowance_place = rk_pace_spend(&exchange->host->pace, exchange->call->request->per_second, now);
 	rk_transfer_start(exchange, after_attempt);
 }
 
@@ -132,7 +133,7 @@ static int64_t attend(struct rk_exchange *exchange, int64_t now)
 		return turn > now ? turn : exchange->deadline;
 	TAILQ_REMOVE(line_of(exchange), exchange, link);
 	if (exchange->answered) {
-		uv_sem_post(exchange->finished);
+		exchange->finished(exchange);
 	} else if (too_late) {
 		give_up(exchange, now);
 		return now;
@@ -181,7 +182,7 @@ static struct rk_host *host_at(const char *origin)
 	host = rk_zeroed(sizeof(*host));
 	TAILQ_INIT(&host->changes);
 	TAILQ_INIT(&host->reads);
-	uv_timer_init(rk_loop(), &host->timer);
+	uv_timer_init(rk_transfer_loop(), &host->timer);
 	rk_map_put(&hosts, origin, host);
 	return host;
 }

@@ -1,10 +1,10 @@
-/* The worker's side: hands calls to the loop, and waits for them. */
+/* The caller's side: hands calls to the transfers' loop, and waits for them. */
 #include "base/memory.h"
 #include "base/task.h"
+#include "http/driver.h"
 #include "http/exchange.h"
 #include "http/problem.h"
 #include "http/trust.h"
-#include "runtime/loop.h"
 
 #include <rekindle/text.h>
 
@@ -13,6 +13,12 @@
 
 /* A call ends this long before its task, which then has the time to say what went wrong, or to use a tail. */
 #define TIME_TO_REPORT 500
+
+struct rk_batch {
+	struct rk_wait wait;
+	struct rk_exchange *exchanges; /* one that is not to be sent has no call */
+	size_t count, pending;
+};
 
 const char *rk_call_label(struct rk_task *task, const struct rk_call *call)
 {
@@ -94,31 +100,39 @@ static void collect(struct rk_task *task, struct rk_call *call, const struct rk_
 	call->result = reply->status ? -EIO : -reply->error;
 }
 
-static void hand_over(void *exchange)
+static void count_off(struct rk_exchange *exchange)
 {
-	rk_queue_add(exchange);
+	if (!--exchange->batch->pending)
+		rk_wait_end(&exchange->batch->wait);
+}
+
+static void hand_over(struct rk_wait *wait)
+{
+	struct rk_batch *batch = RK_CONTAINER(wait, struct rk_batch, wait);
+
+	for (struct rk_exchange *exchange = batch->exchanges; exchange < batch->exchanges + batch->count; exchange++) {
+		if (!exchange->call)
+			continue;
+		exchange->batch = batch;
+		exchange->finished = count_off;
+		rk_queue_add(exchange);
+	}
 }
 
 void rk_send(struct rk_task *task, struct rk_call *calls, size_t count)
 {
 	struct rk_exchange *exchanges = rk_alloc(task, count * sizeof(*exchanges));
-	size_t pending = 0;
-	uv_sem_t finished;
+	struct rk_batch batch = { .wait.begin = hand_over, .exchanges = exchanges, .count = count };
 
-	uv_sem_init(&finished, 0);
 	for (size_t i = 0; i < count; i++) {
 		int result = prepare(task, &calls[i], &exchanges[i]);
-		if (result < 0) {
+		if (result < 0)
 			rk_call_withhold(task, &calls[i], result);
-			continue;
-		}
-		exchanges[i].finished = &finished;
-		rk_loop_post(hand_over, &exchanges[i]);
-		pending++;
+		else
+			batch.pending++;
 	}
-	for (; pending; pending--)
-		uv_sem_wait(&finished);
-	uv_sem_destroy(&finished);
+	if (batch.pending)
+		rk_wait_out(&batch.wait);
 	for (size_t i = 0; i < count; i++)
 		if (exchanges[i].reply)
 			collect(task, &calls[i], &exchanges[i]);

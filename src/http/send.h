@@ -14,7 +14,7 @@ struct rk_call {
 	int result;                /* a negative errno unless the status is 2xx */
 };
 
-/* On a worker: carries out the calls side by side, and fills in each request's reply. */
+/* Blocks: carries out the calls side by side, and fills in each request's reply. */
 void rk_send(struct rk_task *task, struct rk_call *calls, size_t count);
 /* Ends a call that is not going to be sent, for the reason in the task. */
 void rk_call_withhold(struct rk_task *task, struct rk_call *call, int error);

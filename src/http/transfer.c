@@ -13,6 +13,7 @@
 #define LARGEST_HEADERS ((size_t)256 << 10)
 #define ROOM_FOR_AN_ERROR ((size_t)64 << 10)
 #define CONNECT_LIMIT RK_SECONDS(8)
+#define SPARES_KEPT 16
 
 struct transfer {
 	struct rk_multi_member member;
@@ -25,6 +26,10 @@ struct transfer {
 	bool sent;
 	char detail[CURL_ERROR_SIZE];
 };
+
+/* Each keeps its handle, which is costly to set up. */
+static struct transfer *spares[SPARES_KEPT];
+static size_t spare_count;
 
 static size_t size_limit(const struct transfer *transfer)
 {
@@ -125,12 +130,16 @@ static void on_done(struct rk_multi_member *member, CURLcode result)
 		explain_failure(transfer, result);
 	rk_buffer_keep_last(&reply->body, size_limit(transfer));
 
-	curl_easy_cleanup(member->easy);
 	curl_slist_free_all(transfer->headers);
 	rk_reply_drop(transfer->exchange->reply);
 	transfer->exchange->reply = reply;
 	transfer->done(transfer->exchange);
-	free(transfer);
+	if (result == CURLE_OK && spare_count < SPARES_KEPT) {
+		spares[spare_count++] = transfer;
+	} else {
+		curl_easy_cleanup(member->easy);
+		free(transfer);
+	}
 }
 
 static struct curl_slist *list_headers(const struct rk_call *call, bool has_body)
@@ -154,57 +163,21 @@ static struct curl_slist *list_headers(const struct rk_call *call, bool has_body
 	return list;
 }
 
-static void set_request(struct transfer *transfer, CURL *easy)
+static struct transfer *transfer_new(void)
 {
-	const struct rk_request *request = transfer->request;
-	const char *method = rk_request_method(request);
-	bool has_body = rk_request_has_body(request);
+	struct transfer *transfer = rk_zeroed(sizeof(*transfer));
+	CURL *easy = transfer->member.easy = rk_must(curl_easy_init());
 
-	transfer->headers = list_headers(transfer->exchange->call, has_body);
-	curl_easy_setopt(easy, CURLOPT_URL, transfer->exchange->call->url);
 	curl_easy_setopt(easy, CURLOPT_PATH_AS_IS, 1L);
-	curl_easy_setopt(easy, CURLOPT_CUSTOMREQUEST, method);
-	curl_easy_setopt(easy, CURLOPT_HTTPHEADER, transfer->headers);
 	curl_easy_setopt(easy, CURLOPT_USERAGENT, "rekindle");
-	if (has_body)
-		curl_easy_setopt(easy, CURLOPT_POSTFIELDS, request->body ? request->body : "");
-	if (rk_equal(method, "HEAD"))
-		curl_easy_setopt(easy, CURLOPT_NOBODY, 1L);
-}
-
-static void set_connection(const struct transfer *transfer, CURL *easy)
-{
-	int64_t time_left = transfer->exchange->deadline - rk_steady();
-
 	curl_easy_setopt(easy, CURLOPT_PROTOCOLS_STR, "http,https");
 	/* With HTTP/2 a connection that has gone silent outlives a time-out, and takes every later request with it. */
 	curl_easy_setopt(easy, CURLOPT_HTTP_VERSION, (long)CURL_HTTP_VERSION_1_1);
-	/* On a reused connection that turns out dead, libcurl would send the request again unasked. */
-	curl_easy_setopt(easy, CURLOPT_FRESH_CONNECT, (long)transfer->request->changes);
-	curl_easy_setopt(easy, CURLOPT_FORBID_REUSE, (long)transfer->request->changes);
-	curl_easy_setopt(easy, CURLOPT_TIMEOUT_MS, (long)RK_MAX(1, time_left));
 	curl_easy_setopt(easy, CURLOPT_CONNECTTIMEOUT_MS, (long)CONNECT_LIMIT);
 	/* Leaves a slow DNS lookup to end on its own thread, where libcurl would otherwise wait for it. */
 	curl_easy_setopt(easy, CURLOPT_QUICK_EXIT, 1L);
 	curl_easy_setopt(easy, CURLOPT_NOSIGNAL, 1L);
 	curl_easy_setopt(easy, CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);
-	if (transfer->exchange->call->to_own_host)
-		curl_easy_setopt(easy, CURLOPT_NOPROXY, "*");
-	rk_trust_apply(easy);
-}
-
-void rk_transfer_start(struct rk_exchange *exchange, void (*done)(struct rk_exchange *exchange))
-{
-	struct transfer *transfer = rk_zeroed(sizeof(*transfer));
-	CURL *easy = rk_must(curl_easy_init());
-
-	*transfer = (struct transfer){ .member = { .easy = easy, .done = on_done },
-				       .exchange = exchange,
-				       .request = exchange->call->request,
-				       .done = done,
-				       .reply = rk_reply_new() };
-	set_request(transfer, easy);
-	set_connection(transfer, easy);
 	curl_easy_setopt(easy, CURLOPT_ERRORBUFFER, transfer->detail);
 	curl_easy_setopt(easy, CURLOPT_PREREQFUNCTION, before_sending);
 	curl_easy_setopt(easy, CURLOPT_PREREQDATA, transfer);
@@ -212,5 +185,43 @@ void rk_transfer_start(struct rk_exchange *exchange, void (*done)(struct rk_exch
 	curl_easy_setopt(easy, CURLOPT_HEADERDATA, transfer);
 	curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, on_body);
 	curl_easy_setopt(easy, CURLOPT_WRITEDATA, transfer);
+	rk_trust_apply(easy);
+	rk_multi_prepare(&transfer->member);
+	return transfer;
+}
+
+/* Every option here is set each time, since the handle may have served another request. */
+static void set_request(struct transfer *transfer, CURL *easy)
+{
+	const struct rk_call *call = transfer->exchange->call;
+	const struct rk_request *request = call->request;
+	const char *method = rk_request_method(request);
+	bool has_body = rk_request_has_body(request);
+	int64_t time_left = transfer->exchange->deadline - rk_steady();
+
+	transfer->headers = list_headers(call, has_body);
+	curl_easy_setopt(easy, CURLOPT_URL, call->url);
+	curl_easy_setopt(easy, CURLOPT_HTTPHEADER, transfer->headers);
+	curl_easy_setopt(easy, CURLOPT_POSTFIELDS, request->body ? request->body : "");
+	curl_easy_setopt(easy, CURLOPT_POST, (long)has_body);
+	curl_easy_setopt(easy, CURLOPT_NOBODY, (long)rk_equal(method, "HEAD"));
+	curl_easy_setopt(easy, CURLOPT_CUSTOMREQUEST, method);
+	/* On a reused connection that turns out dead, libcurl would send the request again unasked. */
+	curl_easy_setopt(easy, CURLOPT_FRESH_CONNECT, (long)request->changes);
+	curl_easy_setopt(easy, CURLOPT_FORBID_REUSE, (long)request->changes);
+	curl_easy_setopt(easy, CURLOPT_TIMEOUT_MS, (long)RK_MAX(1, time_left));
+	curl_easy_setopt(easy, CURLOPT_NOPROXY, call->to_own_host ? "*" : NULL);
+}
+
+void rk_transfer_start(struct rk_exchange *exchange, void (*done)(struct rk_exchange *exchange))
+{
+	struct transfer *transfer = spare_count ? spares[--spare_count] : transfer_new();
+
+	*transfer = (struct transfer){ .member = { .easy = transfer->member.easy, .done = on_done },
+				       .exchange = exchange,
+				       .request = exchange->call->request,
+				       .done = done,
+				       .reply = rk_reply_new() };
+	set_request(transfer, transfer->member.easy);
 	rk_multi_add(&transfer->member);
 }

@@ -1,4 +1,4 @@
-/* All connections share one store. Left to itself, libcurl would parse the whole bundle on the loop for each. */
+/* All connections share one store. Left to itself, libcurl would parse the whole bundle for each. */
 #include "http/trust.h"
 
 #include "base/memory.h"

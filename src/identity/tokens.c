@@ -4,11 +4,11 @@
 #include "base/memory.h"
 #include "base/redact.h"
 #include "base/task.h"
+#include "runtime/loop.h"
 
 #include <rekindle/text.h>
 
 #include <pthread.h>
-#include <uv.h>
 
 #define RENEW_AHEAD RK_MINUTES(5)
 #define UNUSABLE_END RK_SECONDS(40) /* Databricks refuses a token in its last 30 s */
@@ -79,8 +79,7 @@ static void fetch(struct rk_task *task, const struct rk_token_source *source, st
 
 static void await_fetch(const struct rk_task *task, const struct slot *slot)
 {
-	int64_t end = (int64_t)(uv_hrtime() / 1000000) + rk_time_left(task);
-	struct timespec until = { .tv_sec = end / 1000, .tv_nsec = end % 1000 * 1000000 };
+	struct timespec until = rk_monotonic_in(rk_time_left(task));
 	unsigned before = slot->fetches;
 
 	while (slot->fetches == before && !pthread_cond_clockwait(&fetched, &mutex, CLOCK_MONOTONIC, &until))

@@ -3,13 +3,11 @@
 #include "http/problem.h"
 #include "identity/endpoint.h"
 #include "journal/journal.h"
-#include "runtime/pool.h"
 #include "storage/remote.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 #include <uv.h>
 
 #define FORM "https://ACCOUNT.blob.core.windows.net/CONTAINER/FOLDER"
@@ -98,32 +96,6 @@ struct rk_request rk_blob_upload(struct rk_task *task, const struct rk_container
 	request.body = text;
 	rk_add_header(task, &request, "x-ms-blob-type", "BlockBlob");
 	return request;
-}
-
-void rk_beside_loop(void (*function)(void *), void *argument)
-{
-	if (gettid() == getpid())
-		rk_pool_run(function, argument);
-	else
-		function(argument);
-}
-
-struct batch {
-	struct rk_task *task;
-	struct rk_request *requests;
-	size_t count;
-};
-
-static void send_batch(void *argument)
-{
-	const struct batch *batch = argument;
-	(void)rk_http_all(batch->task, batch->requests, batch->count);
-}
-
-void rk_container_send(struct rk_task *task, struct rk_request *requests, size_t count)
-{
-	if (count)
-		rk_beside_loop(send_batch, &(struct batch){ task, requests, count });
 }
 
 bool rk_blob_is_missing(struct rk_task *task, const struct rk_request *request)

@@ -22,12 +22,7 @@ struct rk_request rk_blob_request(struct rk_task *task, const struct rk_containe
 struct rk_request rk_blob_upload(struct rk_task *task, const struct rk_container *container, const char *name,
 				 const char *text);
 void rk_add_header(struct rk_task *task, struct rk_request *request, const char *name, const char *value);
-/* Each is then judged by its status. */
-void rk_container_send(struct rk_task *task, struct rk_request *requests, size_t count);
 /* Only the service's own word for it counts, and only in a container that exists. */
 bool rk_blob_is_missing(struct rk_task *task, const struct rk_request *request);
 /* For a reply that the caller has no use for. */
 int rk_container_fail(struct rk_task *task, const struct rk_container *container, const struct rk_request *request);
-
-/* For what waits on the loop. On the main thread it hands the function to a worker, and turns the loop meanwhile. */
-void rk_beside_loop(void (*function)(void *), void *argument);

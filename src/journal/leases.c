@@ -2,6 +2,7 @@
 
 #include "base/log.h"
 #include "base/memory.h"
+#include "runtime/pulse.h"
 
 #include <rekindle/guid.h>
 
@@ -86,9 +87,10 @@ static bool is_granted(struct rk_task *task, const struct rk_request *request, c
 	return !request->problem && rk_equal(rk_reply_header(task, request, "x-ms-lease-id"), id);
 }
 
-static bool always(struct rk_task *task)
+/* A process whose loop is stuck must lose its locks, so that a replica can go on. */
+static bool loop_turns(struct rk_task *task)
 {
-	return true;
+	return rk_loop_silence(0) < RENEW_AFTER;
 }
 
 static void take_renewal(struct rk_task *task, struct lease *lease, const struct rk_request *request, int64_t sent_at)
@@ -119,7 +121,7 @@ static void note_if_lost(struct lease *lease)
 /* Renews or releases those that are due, side by side. A release that fails is left to run out. */
 static void tend(struct rk_leases *leases, size_t most)
 {
-	rk_autotask struct rk_task task = { .may_change = always };
+	rk_autotask struct rk_task task = { .may_change = loop_turns };
 	struct rk_request *requests = rk_alloc(&task, most * sizeof(*requests));
 	struct lease **due = rk_alloc(&task, most * sizeof(void *)), *lease;
 	int64_t now = rk_steady();
@@ -136,7 +138,7 @@ static void tend(struct rk_leases *leases, size_t most)
 			lease_request(&task, leases, lease->name, lease->dropped ? "release" : "renew", lease->id.text);
 	}
 	uv_mutex_unlock(&leases->mutex);
-	rk_container_send(&task, requests, count);
+	rk_http_all(&task, requests, count);
 	uv_mutex_lock(&leases->mutex);
 	for (size_t i = 0; i < count; i++) {
 		if (requests[i].changes) {
@@ -195,7 +197,7 @@ static void release_last(struct rk_task *task, struct rk_leases *leases, const c
 	struct rk_request request =
 		last ? lease_request(task, leases, name, "release", last->id.text) : (struct rk_request){ 0 };
 	uv_mutex_unlock(&leases->mutex);
-	rk_container_send(task, &request, request.path != NULL);
+	rk_http_all(task, &request, request.path != NULL);
 }
 
 static int acquire(struct rk_task *task, struct rk_leases *leases, const char *name)
@@ -204,7 +206,7 @@ static int acquire(struct rk_task *task, struct rk_leases *leases, const char *n
 	struct rk_request request = lease_request(task, leases, name, "acquire", id.text);
 	int64_t sent_at = rk_steady();
 
-	rk_container_send(task, &request, 1);
+	rk_http(task, &request);
 	if (is_granted(task, &request, id.text))
 		return add(leases, name, id, sent_at) ? 0 : rk_fail(task, EAGAIN, "this process is ending");
 	if (request.status == 409)
@@ -218,7 +220,7 @@ static int make_blob(struct rk_task *task, const struct rk_leases *leases, const
 	struct rk_request request = rk_blob_upload(task, leases->container, blob_of(task, name), "");
 
 	rk_add_header(task, &request, "If-None-Match", "*");
-	rk_container_send(task, &request, 1);
+	rk_http(task, &request);
 	return request.status == 201 || request.status == 409 || request.status == 412
 		       ? 0
 		       : rk_container_fail(task, leases->container, &request);
@@ -263,11 +265,6 @@ bool rk_leases_held(struct rk_leases *leases, const char *name)
 	return held;
 }
 
-static void await_keeper(void *leases)
-{
-	uv_thread_join(&((struct rk_leases *)leases)->keeper);
-}
-
 void rk_leases_end(struct rk_leases *leases)
 {
 	struct lease *lease;
@@ -280,7 +277,7 @@ void rk_leases_end(struct rk_leases *leases)
 	uv_cond_signal(&leases->changed);
 	uv_mutex_unlock(&leases->mutex);
 	if (must_wait)
-		rk_beside_loop(await_keeper, leases);
+		uv_thread_join(&leases->keeper);
 }
 
 void rk_leases_free(struct rk_leases *leases)

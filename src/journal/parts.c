@@ -48,7 +48,7 @@ int shared_read_parts(struct rk_task *task, struct rk_shared *shared, const cJSO
 		rk_alloc(task, ((size_t)cJSON_GetArraySize(rk_json_get(header, "parts")) + 1) * sizeof(*requests));
 	for (const cJSON *part = first; part; part = part->next)
 		requests[count++] = part_request(task, shared, "GET", part);
-	rk_container_send(task, requests, count);
+	rk_http_all(task, requests, count);
 	for (const cJSON *part = first; part && !result; part = part->next)
 		result = take_part(task, shared, part, requests++);
 	return result;
@@ -68,7 +68,7 @@ static int upload_part(struct rk_task *task, const struct rk_shared *shared, boo
 	if (snapshot)
 		cJSON_AddTrueToObject(part, "snapshot");
 	struct rk_request request = rk_blob_upload(task, &shared->container, rk_format(task, "parts/%s", name), text);
-	rk_container_send(task, &request, 1);
+	rk_http(task, &request);
 	return request.status == 201 ? 0 : rk_container_fail(task, &shared->container, &request);
 }
 
@@ -107,7 +107,7 @@ static void delete_unlisted(struct rk_task *task, const struct rk_shared *shared
 	RK_JSON_EACH(part, parts, "")
 		if (!is_listed(shared, part))
 			requests[count++] = part_request(task, shared, "DELETE", part);
-	rk_container_send(task, requests, count);
+	rk_http_all(task, requests, count);
 }
 
 void shared_tidy(struct rk_shared *shared)

@@ -116,7 +116,7 @@ static int ask_for_head(struct rk_task *task, struct rk_shared *shared)
 
 	if (shared->etag)
 		rk_add_header(task, &request, "If-None-Match", shared->etag);
-	rk_container_send(task, &request, 1);
+	rk_http(task, &request);
 	if (request.status == 200)
 		return take_head(task, shared, &request, request.reply);
 	if (rk_blob_is_missing(task, &request))
@@ -168,7 +168,7 @@ int shared_replace_head(struct rk_task *task, struct rk_shared *shared, const cJ
 	uint64_t asked_at = uv_hrtime();
 
 	rk_add_header(task, &request, shared->etag ? "If-Match" : "If-None-Match", shared->etag ? shared->etag : "*");
-	rk_container_send(task, &request, 1);
+	rk_http(task, &request);
 	if (request.status == 201) {
 		int result = take_head(task, shared, &request, text);
 		shared->asked_at = result ? shared->asked_at : asked_at;

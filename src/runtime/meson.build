@@ -1,1 +1,1 @@
-host_sources += files('files.c', 'loop.c', 'pool.c', 'program.c')
+host_sources += files('files.c', 'loop.c', 'pool.c', 'program.c', 'pulse.c')

@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import os
 import signal
 import socket
 import threading
@@ -77,6 +78,27 @@ def test_a_restart_is_finished_by_the_other_replica(cloud, rekindle, container, 
     assert len(orders.job.starts) == 1
     assert len(cloud.requests("databricks.cancel")) == 1
     assert len(events(rekindle, "recovered")) == 1
+
+
+def test_a_replica_whose_loop_is_stuck_loses_its_lock(cloud, rekindle, container, orders):
+    """The loop writes the log, so a full pipe that nobody reads holds it up. The process's other threads run on."""
+    orders.settings["max_age"] = "5m"
+    configure(rekindle, container, {"orders": orders.settings})
+    reader, writer = os.pipe()
+    stuck = threading.Event()
+
+    def fill_the_pipe():
+        with open(os.open(f"/proc/self/fd/{writer}", os.O_WRONLY | os.O_NONBLOCK), "wb", buffering=0) as filler:
+            while filler.write(b"\n"):
+                pass
+        stuck.set()
+
+    cloud.inject("databricks.cancel", faults.after(fill_the_pipe), times=1)
+    rekindle.spawn("watch", stderr=writer)
+    with open(reader), open(writer, "w"):
+        wait_until(stuck.is_set)
+        rekindle.watch().wait_for("Recovered")
+        assert len(orders.job.starts) == 1
 
 
 def test_a_replica_that_is_frozen_just_before_its_start_never_sends_it(cloud, rekindle, container, relay, orders):

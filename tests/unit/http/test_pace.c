@@ -2,30 +2,42 @@
 #include "http/pace.h"
 #include "http/reply.h"
 
-static void no_second_holds_more_than_the_limit(void **state)
+/* Each takes a time of its own to arrive, and is answered at once. */
+static void no_second_holds_more_arrivals_than_the_limit(void **state)
 {
-	struct rk_pace pace = { 0 };
-	int64_t sent[20], now = 5000;
+	static struct rk_pace pace;
+	int64_t arrived[20], now = 5000;
 
-	for (size_t i = 0; i < RK_COUNT(sent); i++) {
-		sent[i] = now = RK_MAX(now + 7, rk_pace_next(&pace, 3));
-		rk_pace_spend(&pace, 3, now);
+	for (size_t i = 0; i < RK_COUNT(arrived); i++) {
+		int64_t sent = RK_MAX(now, rk_pace_next(&pace, 3));
+		int64_t *place = rk_pace_spend(&pace, 3, sent);
+		arrived[i] = now = sent + (i % 2 ? 1 : 200);
+		rk_pace_answered(place, sent, now);
 	}
-	assert_int_equal(sent[2], 5021);
-	for (size_t i = 3; i < RK_COUNT(sent); i++)
-		assert_in_range(sent[i] - sent[i - 3], 1001, 1100);
+	assert_int_equal(arrived[2], 5401);
+	for (size_t i = 3; i < RK_COUNT(arrived); i++)
+		assert_in_range(arrived[i] - arrived[i - 3], 1001, 1201);
 	assert_int_equal(rk_pace_next(&pace, 0), 0);
 	assert_int_equal(rk_pace_next(&pace, 4), 0);
-	rk_pace_clear(&pace);
+}
+
+static void a_request_that_hangs_gives_up_its_place(void **state)
+{
+	static struct rk_pace pace;
+	int64_t *place = rk_pace_spend(&pace, 1, 5000);
+
+	assert_int_equal(rk_pace_next(&pace, 1), 7001);
+	rk_pace_spend(&pace, 1, 7001);
+	rk_pace_answered(place, 5000, 7002);
+	assert_int_equal(rk_pace_next(&pace, 1), 9002);
 }
 
 static void a_pause_holds_every_route(void **state)
 {
-	struct rk_pace pace = { .paused_until = 9000 };
+	static struct rk_pace pace = { .paused_until = 9000 };
 
 	assert_int_equal(rk_pace_next(&pace, 0), 9000);
 	assert_int_equal(rk_pace_next(&pace, 5), 9000);
-	rk_pace_clear(&pace);
 }
 
 static void the_delay_doubles_up_to_a_cap(void **state)
@@ -56,7 +68,8 @@ static void retry_after_is_seconds_or_a_date(void **state)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(no_second_holds_more_than_the_limit),
+		cmocka_unit_test(no_second_holds_more_arrivals_than_the_limit),
+		cmocka_unit_test(a_request_that_hangs_gives_up_its_place),
 		cmocka_unit_test(a_pause_holds_every_route),
 		cmocka_unit_test(the_delay_doubles_up_to_a_cap),
 		cmocka_unit_test(retry_after_is_seconds_or_a_date),

@@ -1,8 +1,7 @@
-/* Real transfers on the real loop, against scripted replies. */
+/* Real transfers, against scripted replies. */
 #include "fixture.h"
 #include "http/errors.h"
 #include "http/send.h"
-#include "runtime/pool.h"
 #include "server.h"
 
 #define REPLY(status, headers) "HTTP/1.1 " #status " X\r\n" headers "Content-Length: 2\r\n\r\n{}"
@@ -226,7 +225,51 @@ static void a_header_stays_one_header(void **state)
 	assert_int_equal(server->connections, 0);
 }
 
-static void run_on_worker(void *failures)
+static void a_request_takes_nothing_from_the_one_before(void **state)
+{
+	struct server *server = start(*state, OK, NULL);
+	struct rk_request post = { .body = "{}", .headers = { "X-Once: 1" } }, get = { 0 };
+
+	assert_int_equal(send_as(*state, server, &post, "Bearer first"), 0);
+	assert_int_equal(send_one(*state, server, &get), 0);
+	assert_string_equal(
+		server->seen[1],
+		rk_format(*state, "GET /x?sig=hush HTTP/1.1\r\nHost: %s\r\nUser-Agent: rekindle\r\nAccept: */*\r\n\r\n",
+			  server->url + strlen("http://")));
+
+	server = start(*state, "HTTP/1.1 200 X\r\nContent-Length: 2\r\n\r\n", OK);
+	assert_int_equal(send_one(*state, server, &(struct rk_request){ .method = "HEAD" }), 0);
+	assert_int_equal(send_one(*state, server, &get), 0);
+	assert_string_equal(get.reply, "{}");
+}
+
+static void *send_seven(void *server)
+{
+	rk_autotask struct rk_task task = { 0 };
+
+	rk_task_begin(&task, RK_MINUTES(1));
+	for (int i = 0; i < 7; i++)
+		if (send_one(&task, server, &(struct rk_request){ 0 }) < 0)
+			return NULL;
+	return server;
+}
+
+static void threads_hand_the_transfers_on_as_they_leave(void **state)
+{
+	struct server *server = start(*state, OK, NULL);
+	pthread_t threads[8];
+	void *result;
+
+	for (size_t i = 0; i < RK_COUNT(threads); i++)
+		pthread_create(&threads[i], NULL, send_seven, server);
+	for (size_t i = 0; i < RK_COUNT(threads); i++) {
+		pthread_join(threads[i], &result);
+		assert_non_null(result);
+	}
+	assert_int_equal(server->requests, 7 * RK_COUNT(threads));
+}
+
+int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		TASK_TEST(a_read_is_tried_five_times),
@@ -241,16 +284,11 @@ static void run_on_worker(void *failures)
 		TASK_TEST(a_large_reply_fails_or_leaves_its_tail),
 		TASK_TEST(the_deadline_fails_a_read_or_leaves_its_tail),
 		TASK_TEST(a_header_stays_one_header),
+		TASK_TEST(a_request_takes_nothing_from_the_one_before),
+		TASK_TEST(threads_hand_the_transfers_on_as_they_leave),
 	};
-	*(int *)failures = cmocka_run_group_tests(tests, NULL, NULL);
-}
-
-int main(void)
-{
-	int failures;
 
 	unsetenv("SSL_CERT_FILE");
 	setenv("no_proxy", "*", 1);
-	rk_pool_run(run_on_worker, &failures);
-	return failures;
+	return cmocka_run_group_tests(tests, NULL, NULL);
 }

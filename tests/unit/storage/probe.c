@@ -3,7 +3,6 @@
  * lookups or requests from its input, and prints a list of what came of each.
  */
 #include "plugin/call.h"
-#include "runtime/pool.h"
 #include "storage/backend.h"
 
 #include <rekindle/text.h>
@@ -99,6 +98,6 @@ int main(int count, char **arguments)
 {
 	if (count != 2)
 		return 2;
-	rk_pool_run(probe, arguments[1]);
+	probe(arguments[1]);
 	return 0;
 }
