@@ -92,7 +92,7 @@ static int64_t time_fact(struct rk_task *task, struct rk_job *job, const char *n
 	return time;
 }
 
-void board_update(struct rk_job *job, const struct rk_command *command)
+static void refresh(struct rk_job *job)
 {
 	rk_autotask struct rk_task scratch = { 0 };
 	const struct rk_record *record = &job->core.record;
@@ -107,6 +107,7 @@ void board_update(struct rk_job *job, const struct rk_command *command)
 	pthread_mutex_lock(&mutex);
 	struct board_row *row = row_of(job);
 	count_changes(row, record);
+	row->version = job->version;
 	row->platform = job->config->action.plugin->name;
 	set_text(&row->reason, standing.reason);
 	row->state = standing.state;
@@ -118,6 +119,15 @@ void board_update(struct rk_job *job, const struct rk_command *command)
 	row->held_ends_at = rk_record_live_runs(record) ? time_fact(&scratch, job, "certificate.held_ends_at") : 0;
 	row->current_ends_at = time_fact(&scratch, job, "certificate.current_ends_at");
 	pthread_mutex_unlock(&mutex);
+}
+
+/* A poll begins where the last wait left off, unless another process has written meanwhile. */
+void board_update(struct rk_job *job, const struct rk_command *command)
+{
+	const struct board_row *row = job->context;
+
+	if (!row || command->kind != RK_OBSERVE || row->version != job->version)
+		refresh(job);
 }
 
 static void clear_row(struct board_row *row)

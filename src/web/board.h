@@ -21,7 +21,7 @@ struct board_row {
 	struct restart_count *restarts;
 
 	/* The record as last seen, to count its changes by. */
-	int64_t taken_at, recovered_at, outage_began;
+	int64_t version, taken_at, recovered_at, outage_began;
 	char *restart_cause; /* NULL unless a restart is under way */
 
 	char name[];

@@ -114,7 +114,7 @@ int rk_web_start(struct rk_task *task, struct rk_engine *engine, const struct rk
 	engine->listener.stepping = board_update;
 	engine->listener.retiring = board_remove;
 	TAILQ_FOREACH(job, &engine->jobs, link)
-		board_update(job, NULL);
+		board_update(job, &job->command);
 	if (!serve(listener, route))
 		return rk_fail(task, EIO, "the web server did not start");
 	rk_log(RK_INFO, NULL,
