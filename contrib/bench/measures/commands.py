@@ -1,6 +1,8 @@
 """Each command, the page and /metrics, at 1 and at 10,000 Databricks jobs with a full history."""
 
+import os
 import re
+import signal
 import sqlite3
 import statistics
 import subprocess
@@ -49,7 +51,7 @@ def fill_history(bench: Bench) -> None:
 def time_server(bench: Bench, fleet: Fleet) -> Iterator[tuple[str, float, str]]:
     log, opener = bench.folder / "rekindle.log", urllib.request.build_opener(urllib.request.ProxyHandler({}))
     log.unlink(missing_ok=True)
-    with bench.background(bench.command("watch"), fleet.env):
+    with bench.background(bench.command("watch"), fleet.env) as pid:
         url = wait_until(lambda: re.search(r"status page is at (\S+)/", log.read_text()[:1000]))[1]
 
         def get(path: str) -> str:
@@ -59,6 +61,17 @@ def time_server(bench: Bench, fleet: Fleet) -> Iterator[tuple[str, float, str]]:
         time.sleep(1)
         for path in ("/metrics", "/api/jobs", "/api/jobs/job-0"):
             yield f"GET {path}", median_time(lambda path=path: get(path)), "200 ms"
+
+        def reload() -> None:
+            os.kill(pid, signal.SIGHUP)
+            # Not wait_until, whose growing pauses would be counted.
+            for _ in range(30_000):
+                if "Reloaded" in log.read_text():
+                    return
+                time.sleep(0.002)
+            raise TimeoutError("watch did not reload")
+
+        yield "SIGHUP", median_time(reload, runs=1), ""
 
 
 def time_all(bench: Bench, jobs: int) -> Iterator[tuple[str, float, str]]:
