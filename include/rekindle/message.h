@@ -2,6 +2,7 @@
 #pragma once
 
 #include <rekindle/http.h>
+#include <rekindle/option.h>
 
 /* All of its text is redacted, valid UTF-8 and never NULL, but may come from a log: escape it. */
 struct rk_message {
@@ -39,7 +40,14 @@ struct rk_post {
 	const cJSON *body;
 };
 
+/* The main option of a notifier whose settings are a struct rk_post. */
+#define RK_POST_URL(text)                                                                                              \
+	{                                                                                                              \
+		.name = "url", .type = RK_SECRET, .offset = offsetof(struct rk_post, secret_url), .help = (text),      \
+		.required = true, .main = true                                                                         \
+	}
+
 /* Sends it once. Unless it is accepted, the task's error says why. */
 RK_API enum rk_delivery rk_post(struct rk_task *task, const struct rk_post *post);
-/* For `configure`: whether the URL will do. A secret in a file is read only when it is used. */
-RK_API int rk_post_check(struct rk_task *task, const struct rk_post *post);
+/* The `configure` of such a notifier: whether the URL will do. A secret in a file is read only when it is used. */
+RK_API int rk_post_check(struct rk_task *task, void *settings);

@@ -37,9 +37,11 @@ static int find_address(struct rk_task *task, const struct rk_post *post, struct
 	return 0;
 }
 
-int rk_post_check(struct rk_task *task, const struct rk_post *post)
+int rk_post_check(struct rk_task *task, void *settings)
 {
+	const struct rk_post *post = settings;
 	struct address address;
+
 	return post->secret_url && post->secret_url->path ? 0 : find_address(task, post, &address);
 }
 

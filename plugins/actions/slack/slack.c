@@ -6,12 +6,7 @@
 #define LONGEST_SECTION 3000
 
 static const struct rk_option options[] = {
-	{ .name = "url",
-	  .type = RK_SECRET,
-	  .offset = offsetof(struct rk_post, secret_url),
-	  .required = true,
-	  .main = true,
-	  .help = "The URL of an incoming webhook" },
+	RK_POST_URL("The URL of an incoming webhook"),
 	{ 0 },
 };
 
@@ -68,10 +63,5 @@ static enum rk_delivery notify(struct rk_task *task, const void *settings, const
 	return rk_post(task, &post);
 }
 
-static int configure(struct rk_task *task, void *settings)
-{
-	return rk_post_check(task, settings);
-}
-
 RK_ACTION(.name = "slack", .summary = "Posts to a Slack channel", .options = options,
-	  .settings_size = sizeof(struct rk_post), .configure = configure, .notify = notify);
+	  .settings_size = sizeof(struct rk_post), .configure = rk_post_check, .notify = notify);

@@ -2,12 +2,7 @@
 #include <rekindle/plugin.h>
 
 static const struct rk_option options[] = {
-	{ .name = "url",
-	  .type = RK_SECRET,
-	  .offset = offsetof(struct rk_post, secret_url),
-	  .required = true,
-	  .main = true,
-	  .help = "The URL of a workflow that starts \"When a Teams webhook request is received\"" },
+	RK_POST_URL("The URL of a workflow that starts \"When a Teams webhook request is received\""),
 	{ 0 },
 };
 
@@ -75,10 +70,5 @@ static enum rk_delivery notify(struct rk_task *task, const void *settings, const
 	return rk_post(task, &post);
 }
 
-static int configure(struct rk_task *task, void *settings)
-{
-	return rk_post_check(task, settings);
-}
-
 RK_ACTION(.name = "teams", .summary = "Posts a card to Microsoft Teams, through Workflows", .options = options,
-	  .settings_size = sizeof(struct rk_post), .configure = configure, .notify = notify);
+	  .settings_size = sizeof(struct rk_post), .configure = rk_post_check, .notify = notify);

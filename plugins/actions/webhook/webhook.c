@@ -2,12 +2,7 @@
 #include <rekindle/plugin.h>
 
 static const struct rk_option options[] = {
-	{ .name = "url",
-	  .type = RK_SECRET,
-	  .offset = offsetof(struct rk_post, secret_url),
-	  .required = true,
-	  .main = true,
-	  .help = "Where to post. It may be http:// if there is no token" },
+	RK_POST_URL("Where to post. It may be http:// if there is no token"),
 	RK_OPTION(struct rk_post, token, RK_SECRET, "Sent as a bearer token"),
 	{ 0 },
 };
