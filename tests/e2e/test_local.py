@@ -189,6 +189,34 @@ def test_a_large_log_is_set_aside_at_the_next_start(rekindle, job):
     assert log.with_name("job.log.1").stat().st_size == 16 << 20
 
 
+def test_the_old_part_of_a_live_runs_log_is_freed_and_its_end_still_diagnosed(rekindle, job):
+    start_orphan(rekindle, job)
+    log = rekindle.state_dir / "orders.log"
+    # As after months: a terabyte has been freed already, which no diagnosis has the time to read.
+    job.tell(f"truncate -s 1T {log}; yes INFO a line | head -c 70M; echo; echo '{OUT_OF_MEMORY}'; touch written")
+    wait_until((rekindle.folder / "written").exists)
+    rekindle.run("check", expect=0)
+    assert log.stat().st_blocks * 512 > 70 << 20
+
+    rekindle.watch()
+    wait_until(lambda: log.stat().st_blocks * 512 < 33 << 20)
+    with log.open("rb") as file:
+        file.seek(-32 << 20, os.SEEK_END)
+        assert b"\0" not in file.read()
+    job.tell("exit 1")
+    assert "oom.driver" in diagnosis(rekindle, 1)
+
+
+def test_a_log_that_a_person_named_is_kept_whole(rekindle, job):
+    configure(rekindle, log="job.log")
+    job.begin_with("yes INFO a line | head -c 70M")
+    start_orphan(rekindle, job)
+    rekindle.watch()
+    job.checkpoint.advance()
+    rekindle.wait_for_state("running")
+    assert b"\0" not in (rekindle.folder / "job.log").read_bytes()
+
+
 def test_remnants_of_a_failed_run_die_before_the_next_start(rekindle, job):
     job.begin_with(HELPER)
     configure(rekindle, stop_timeout="1h")

@@ -3,7 +3,6 @@
 
 #include <signal.h>
 #include <string.h>
-#include <sys/stat.h>
 
 static const struct rk_option options[] = {
 	RK_OPTION(struct settings, command, RK_LIST, "The program and its arguments; no shell reads them",
@@ -61,21 +60,13 @@ static int evidence(struct rk_task *task, const void *settings)
 {
 	const struct rk_run *run = &rk_job(task)->run;
 	struct launch launch = launch_recall(task);
-	struct stat log;
 
 	if (run->phase == RK_ENDED)
 		suggest_cause(task, ending_recall(task, run->id));
 	/* The whole log would not do: it shows what earlier runs died of. */
 	if (!run->id[0] || !rk_equal(launch.run_id, run->id))
 		return rk_fail(task, ENOENT, "it is not known which part of the job's log belongs to its last run");
-	if (stat(launch.log, &log) < 0)
-		return rk_fail(task, errno, "cannot read %s: %s", launch.log, strerror(errno));
-	/* A log that has shrunk was rotated while the run wrote it. */
-	int64_t offset = log.st_size < launch.log_offset ? 0 : launch.log_offset;
-	if (S_ISREG(log.st_mode))
-		rk_add_evidence(task,
-				&(struct rk_evidence){ .name = launch.log, .path = launch.log, .offset = offset });
-	return 0;
+	return log_add_evidence(task, &launch);
 }
 
 RK_ACTION(.name = "local", .summary = "Runs a command on this host, such as spark-submit", .options = options,

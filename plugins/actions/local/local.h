@@ -46,8 +46,7 @@ struct session {
 int run_id_of(struct rk_task *task, pid_t leader, char id[RK_ID_SIZE]);
 /* -EREMOTE for a run of another host. */
 int session_of(struct rk_task *task, const char *run_id, struct session *session);
-/* 1 if that is certain. With its leader reaped, a session's number may have passed to strangers while nobody watched.
- */
+/* 1 if that is certain. Once its leader is reaped, a session's number may pass to strangers while nobody watches. */
 int session_is_ours(struct rk_task *task, const struct session *session);
 /* Calls visit on each living process of the session until it returns other than 0, and returns that. */
 typedef int process_visitor(struct rk_task *task, const struct process *process, void *context);
@@ -76,6 +75,14 @@ struct launch launch_recall(struct rk_task *task);
 void launch_remember(struct rk_task *task, const struct launch *launch);
 struct ending ending_recall(struct rk_task *task, const char *run_id);
 void ending_remember(struct rk_task *task, const char *run_id, struct ending ending);
+
+/* log.c */
+
+const char *log_path(struct rk_task *task, const struct settings *settings);
+/* Returns a locked descriptor for a new run, and sets `log_offset`. -EWOULDBLOCK while an earlier run has the file. */
+int log_open(struct rk_task *task, struct launch *launch);
+void log_trim(struct rk_task *task, const struct settings *settings);
+int log_add_evidence(struct rk_task *task, const struct launch *launch);
 
 /* observe.c */
 

@@ -34,10 +34,7 @@ void child_add(struct rk_task *task, const char *run_id)
 
 static bool is_known(const struct rk_watched *job, const char *run_id)
 {
-	for (size_t i = 0; i < job->known_count; i++)
-		if (rk_equal(job->known[i].id, run_id))
-			return true;
-	return false;
+	return rk_is_among(job->known, job->known_count, run_id);
 }
 
 /* True if nothing is left of the run. Until then its leader stays a zombie, which keeps the pid from being reused. */
@@ -159,6 +156,8 @@ static int observe_job(struct rk_task *task, struct rk_watched *job, bool thorou
 		if (run.phase == RK_ENDED) {
 			run.ended_at = rk_now();
 			reap(task, run.id);
+		} else if (!thorough) {
+			log_trim(task, job->settings);
 		}
 		rk_observed(job, &run);
 	}

@@ -3,52 +3,12 @@
 
 #include <fcntl.h>
 #include <signal.h>
-#include <stdio.h>
 #include <string.h>
-#include <sys/file.h>
 #include <sys/socket.h>
-#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define ROTATE_LOG_AT ((off_t)16 << 20)
 #define CHILD_GATE 3
-
-/*
- * The job outlives us, so it writes to a file. It inherits the lock with it, which gives away a writer that no look at
- * the session can see: one that has left it, or that runs in another container.
- */
-static int open_locked(struct rk_task *task, const char *path, struct stat *status)
-{
-	int log = open(path, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC | O_NOCTTY, 0600);
-
-	if (log < 0)
-		return rk_fail(task, errno, "cannot write the job's log %s: %s", path, strerror(errno));
-	if (fstat(log, status) == 0 && (!S_ISREG(status->st_mode) || flock(log, LOCK_EX | LOCK_NB) == 0))
-		return log;
-	int error = errno;
-	close(log);
-	if (error != EWOULDBLOCK)
-		return rk_fail(task, error, "cannot lock the job's log %s: %s", path, strerror(error));
-	return rk_fail(task, error,
-		       "a process of an earlier run still has %s as its output, and may still be writing data. "
-		       "`fuser -v` on that file names it: end it",
-		       path);
-}
-
-static int open_log(struct rk_task *task, struct launch *launch)
-{
-	struct stat status = { 0 }, name;
-	int log = open_locked(task, launch->log, &status);
-
-	if (log >= 0 && lstat(launch->log, &name) == 0 && name.st_size >= ROTATE_LOG_AT &&
-	    rename(launch->log, rk_format(task, "%s.1", launch->log)) == 0) {
-		close(log);
-		log = open_locked(task, launch->log, &status);
-	}
-	launch->log_offset = status.st_size;
-	return log;
-}
 
 /* In the child of a threaded process: only async-signal-safe calls. */
 static _Noreturn void become_command(const struct command *command, int log, int gate)
@@ -130,14 +90,6 @@ static enum rk_delivery record_and_release(struct rk_task *task, const struct la
 	return delivery;
 }
 
-static const char *log_path(struct rk_task *task, const struct settings *settings)
-{
-	const struct rk_job_view *job = rk_job(task);
-
-	return settings->log ? settings->log
-			     : rk_format(task, "%s/%s.log", job->state_directory, rk_url_encode(task, job->name));
-}
-
 enum rk_delivery local_start(struct rk_task *task, const void *settings, const struct rk_intent *intent,
 			     struct rk_run *run)
 {
@@ -149,7 +101,7 @@ enum rk_delivery local_start(struct rk_task *task, const void *settings, const s
 
 	if (command_prepare(task, settings, &command) < 0)
 		return RK_REJECTED;
-	int log = open_log(task, &launch);
+	int log = log_open(task, &launch);
 	if (log < 0)
 		return log == -EWOULDBLOCK ? RK_DEFERRED : RK_REJECTED;
 	pid_t child = fork_at_gate(task, &command, log, &gate);
