@@ -98,6 +98,48 @@ def test_jobs_on_one_pool_share_its_list(cloud, rekindle):
     assert len(cloud.requests("synapse.list")) <= len(cloud.requests("synapse.get")) / 2
 
 
+@pytest.mark.parametrize("recent", [100, 490, 500])
+def test_a_restart_reads_a_busy_pool_once_and_each_further_look_costs_the_same(cloud, rekindle, recent):
+    """The last page begins at a different place for each size."""
+    jobs = [cloud.synapse.add_job("batch", f"job{n}", cancel_delay=0) for n in range(2)]
+    for job in jobs:
+        job.start(ago=600)
+    jobs[0].pool.add_history(recent, ago=60)
+    rekindle.configure(
+        {job.name: {"synapse": job.options, "checkpoint": str(cloud.adls.checkpoint(job.name).path)} for job in jobs},
+        defaults={"poll": "1h"},
+    )
+    rekindle.run("restart", "--all", "--no-wait", expect=0)
+    assert [len(job.starts) for job in jobs] == [1, 1]
+    # How often the last page is polled depends on how soon the cancels land.
+    earlier_pages = [each for each in cloud.requests("synapse.list") if int(each.query["from"]) < recent - 10]
+    assert len(earlier_pages) <= recent / 19 + 12 * len(jobs)
+
+
+@pytest.mark.many_runs
+@pytest.mark.parametrize("dropped", [None, 0, 25], ids=["alone", "as-the-oldest-goes", "as-another-old-one-goes"])
+def test_a_batch_that_is_listed_late_is_not_hidden_by_pages_read_before(cloud, stream, dropped):
+    """When an old entry goes at the same moment, the end of the list looks just as it did."""
+    job, pool = stream.job, stream.job.pool
+    pool.add_history(50, ago=DAY)
+    job.start(ago=600)
+    pool.add_history(60, ago=300)
+    job.hides_new_runs = True
+    rival = job.start(ago=200)
+    pool.add_history(60, ago=100)
+
+    def list_it():
+        with cloud.lock:
+            job.hides_new_runs = False
+            if dropped is not None:
+                del pool.entries["batches"][dropped]
+
+    cloud.inject("synapse.applications", faults.answer(403))
+    cloud.inject("synapse.cancel", faults.after(list_it), times=1)
+    assert rival.id in stream.restart(expect=None).output
+    assert not job.starts_beside_a_run
+
+
 def test_a_cancel_in_the_queue_is_no_crash(stream):
     stream.job.room = 0
     queued = stream.job.start()

@@ -56,6 +56,31 @@ def test_a_session_left_by_a_persons_cancel_raises_an_alert_and_blocks_a_start(s
     assert stream.changes == ["cancel", "create_run"]
 
 
+def test_a_poll_asks_for_its_own_session_and_not_for_those_of_other_pipelines(cloud, stream):
+    own = stream.job.start()
+    for number in range(30):
+        cloud.synapse.add_job("pipeline", f"other{number}").start()
+    stream.watch()
+    stream.wait_for_polls(12)
+    asked = (int(request.path.rpartition("/")[2]) for request in cloud.requests("synapse.get"))
+    assert set(asked) == {own.livy.id}
+
+
+def test_a_session_that_was_listed_before_its_run_is_not_left_for_anothers(cloud, stream):
+    stream.job.cancel_ends_session = False
+    run = stream.job.start()
+    stream.job.pool.add_history(30, ago=0, collection="sessions")
+    lag = cloud.inject("synapse.query_runs", faults.answer(200, {"value": []}))
+    watcher = stream.rekindle.watch()
+    stream.wait_for_polls()
+    lag.clear()
+    watcher.wait_for(f"Run {run.id} is live")
+    run.abandon()
+    stream.wait_for_start()
+    assert run.ended
+    assert not stream.job.starts_beside_a_run
+
+
 def test_a_session_that_is_not_listed_yet_is_waited_for(stream):
     stream.job.hides_sessions = True
     old = stream.job.start()

@@ -61,6 +61,14 @@ int api_open(struct api *api, struct rk_task *task, const struct settings *setti
 	return open_below(api, "", &api->endpoint);
 }
 
+struct api api_accepting(const struct api *api, int64_t age)
+{
+	struct api lenient = *api;
+
+	lenient.fresh_since = RK_MAX(RK_MIN(api->fresh_since, rk_steady() - age), 1);
+	return lenient;
+}
+
 struct rk_request api_request(const struct api *api, const char *path)
 {
 	return (struct rk_request){
@@ -102,7 +110,7 @@ int read_artifact(const struct api *api, const char *collection, const char *nam
 
 	*artifact = NULL;
 	if (!api->thorough)
-		request.fresh_since = rk_steady() - RK_MINUTES(1);
+		request.fresh_since = api_accepting(api, RK_MINUTES(1)).fresh_since;
 	rk_http(task, &request);
 	/* A 404 alone is not enough: any proxy can send one. */
 	if (request.status == 404 && rk_json_get(rk_json_parse(task, request.reply, request.reply_size), "error.code"))

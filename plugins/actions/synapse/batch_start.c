@@ -194,8 +194,7 @@ static const char *obstacle(const struct api *api, const struct plan *plan)
 		return problem;
 	if (*livy_pipeline_run(plan->batches.current))
 		return "The last batch was begun by a pipeline, which can begin another beside ours. Name that "
-		       "pipeline "
-		       "with `pipeline` instead.";
+		       "pipeline with `pipeline` instead.";
 	for (const struct member *member = members; member < members + RK_COUNT(members); member++)
 		if (member->required && !plan->by_execute && !rk_json_get(plan->request, member->name))
 			return rk_format(task,

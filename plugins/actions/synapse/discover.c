@@ -121,7 +121,7 @@ static const struct {
 	{ "/monitoring/sparkapplication/", from_application },
 };
 
-static int read_page(struct search *search)
+static int read_address(struct search *search)
 {
 	struct rk_task *task = search->api.task;
 
@@ -166,7 +166,7 @@ int discover(struct rk_task *task, const void *given, struct rk_discovery *disco
 			"workspace's development endpoint with --endpoint.");
 	settings->pool = settings->pool ? settings->pool : "";
 	int r = api_open(&search.api, task, settings, 0);
-	if (r < 0 || (r = read_page(&search)) < 0)
+	if (r < 0 || (r = read_address(&search)) < 0)
 		return r;
 
 	const char *kind = settings->pipeline ? "pipeline" : settings->definition ? "definition" : "batch";

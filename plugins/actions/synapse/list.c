@@ -1,93 +1,35 @@
-/* A pool's list is oldest first, with no filter and no sort, and its `total` may count only the page. */
+/* A pool's list is oldest first, with no filter and no sort: what is new is found by walking its pages. */
 #include "synapse.h"
 
-#include <inttypes.h>
-
-#define PAGE 20    /* a larger page is refused */
 #define OVERLAP 10 /* entries that are read again, since one can be listed late */
-#define MAX_ENTRIES 10000000
+/* Pages that begin at multiples of this are the same for all jobs, and share an entry with their neighbours. */
+#define STEP (PAGE - 1)
+#define MISFIT 1
 
-struct page {
-	int64_t count;
-	int64_t first_id, first_at, last_id, last_at;
+/* How far back to read. */
+struct reach {
+	int64_t since, seen_id;
 };
 
-void keep_job(cJSON *jobs, const cJSON *job)
+static int64_t step_at(int64_t position)
 {
-	cJSON_DeleteItemFromObjectCaseSensitive(jobs, rk_json_text(job, "id"));
-	cJSON_AddItemToObject(jobs, rk_json_text(job, "id"), cJSON_Duplicate(job, true));
+	return position - position % STEP;
 }
 
-/* Past the end `sessions` may be absent, so `total` must show that this is a list at all. */
-static bool is_list(const cJSON *reply)
+static struct place place_after(const struct page *last)
 {
-	const cJSON *entries = rk_json_get(reply, "sessions");
-
-	RK_JSON_EACH(job, entries, "")
-		if (livy_id(job) < 0 || !rk_json_get(job, "schedulerInfo"))
-			return false;
-	return entries ? cJSON_IsArray(entries) : rk_json_integer(reply, "total", -1) >= 0;
+	return (struct place){ last->from + last->count, last->last_id, last->last_at };
 }
 
-/* A short page ends the list. Whether `total` counts the page or the pool, it must then leave room for no more. */
-static bool is_cut_short(const cJSON *reply, int64_t from)
+static bool begins_before(const struct page *page, int64_t time)
 {
-	int64_t count = cJSON_GetArraySize(rk_json_get(reply, "sessions"));
-
-	return count < PAGE && rk_json_integer(reply, "total", 0) > from + count;
+	return page->first_at && page->first_at < time;
 }
 
-static int read_page(const struct api *api, const struct listing *listing, int64_t from, struct page *page)
+/* When old entries are dropped the rest move up, so the id, not the position, shows where we had been. */
+static bool is_far_enough(const struct page *page, const struct reach *reach)
 {
-	struct rk_task *task = api->task;
-	void *mark = rk_mark(task);
-	const char *path = rk_format(task, "%s?from=%" PRId64 "&size=%d&detailed=true",
-				     livy_path(api, api->settings->pool, listing->collection), from, PAGE);
-	cJSON *reply = NULL;
-
-	*page = (struct page){ 0 };
-	if (from > MAX_ENTRIES)
-		return not_understood(api, "a list with an end");
-	if (api_read(api, path, NULL, &reply) < 0)
-		return -EIO;
-	if (!is_list(reply))
-		return not_understood(api, "a list of Spark jobs");
-	if (is_cut_short(reply, from))
-		return rk_fail(task, EAGAIN, "The list of pool %s holds fewer Spark jobs than it counts.",
-			       api->settings->pool);
-	RK_JSON_EACH(job, reply, "sessions") {
-		page->last_id = livy_id(job);
-		page->last_at = livy_submitted_at(job);
-		if (!page->count++) {
-			page->first_id = page->last_id;
-			page->first_at = page->last_at;
-		}
-		if (listing->wanted(listing->context, job))
-			keep_job(listing->jobs, job);
-	}
-	rk_release(task, mark);
-	return 0;
-}
-
-/* A position on the last page, or on the one before it. */
-static int find_end(const struct api *api, const struct listing *listing, int64_t *near_end)
-{
-	int64_t full = -1, empty = -1; /* in pages */
-
-	while (empty < 0 || empty - full > 1) {
-		int64_t probe = empty < 0 ? (full + 1) * 4 : (full + empty) / 2;
-		struct page page;
-
-		if (read_page(api, listing, probe * PAGE, &page) < 0)
-			return -EIO;
-		if (page.count && page.count < PAGE) {
-			*near_end = probe * PAGE + page.count;
-			return 0;
-		}
-		*(page.count ? &full : &empty) = probe;
-	}
-	*near_end = empty * PAGE;
-	return 0;
+	return !page->from || (page->ids[0] <= reach->seen_id && (!reach->since || begins_before(page, reach->since)));
 }
 
 static void still_reading(const struct api *api, const struct listing *listing)
@@ -96,58 +38,134 @@ static void still_reading(const struct api *api, const struct listing *listing)
 		rk_still_working(api->task, "Reading the %s of pool %s", listing->collection, api->settings->pool);
 }
 
+/* A position on the last page, or on the one before it. */
+static int find_end(const struct api *api, const struct listing *listing, int64_t *near_end)
+{
+	int64_t full = -1, empty = -1; /* in steps */
+
+	while (empty < 0 || empty - full > 1) {
+		int64_t probe = empty < 0 ? (full + 1) * 4 : (full + empty) / 2;
+		struct page page;
+
+		if (read_full_page(api, listing, probe * STEP, &page) < 0)
+			return -EIO;
+		if (page.count && page.count < PAGE) {
+			*near_end = probe * STEP + page.count;
+			return 0;
+		}
+		*(page.count ? &full : &empty) = probe;
+	}
+	*near_end = empty * STEP;
+	return 0;
+}
+
+/* A fresh page that shows some entries before the end that was remembered, or else before the true end. */
+static int read_near_end(const struct api *api, const struct listing *listing, int64_t end, struct page *page)
+{
+	if (end >= 0 && read_page(api, listing, RK_MAX(end - OVERLAP, 0), page) < 0)
+		return -EIO;
+	if (end >= 0 && (page->count || !page->from))
+		return 0;
+	if (find_end(api, listing, &end) < 0 || read_page(api, listing, RK_MAX(end - OVERLAP, 0), page) < 0)
+		return -EIO;
+	return page->count || !page->from ? 0 : not_understood(api, "the page that it had just listed");
+}
+
 /* Pages overlap by one entry, which shows that none slipped between them. */
-static int read_onward(const struct api *api, const struct listing *listing, int64_t from, struct page page,
-		       struct place *place)
+static int read_onward(const struct api *api, const struct listing *listing, struct page page, struct place *place)
 {
 	while (page.count >= PAGE) {
 		int64_t joint = page.last_id;
 
-		from += page.count - 1;
-		if (read_page(api, listing, from, &page) < 0)
+		if (read_page(api, listing, page.from + page.count - 1, &page) < 0)
 			return -EIO;
-		if (!page.count || page.first_id > joint || page.last_id < joint ||
+		if (!page.count || page.ids[0] > joint || page.last_id < joint ||
 		    (page.count >= PAGE && page.last_id == joint))
 			return rk_fail(api->task, EAGAIN, "The list of pool %s shifted while it was being read.",
 				       api->settings->pool);
 		if (page.count >= PAGE)
 			still_reading(api, listing);
 	}
-	*place = (struct place){ from + page.count, page.last_id, page.last_at };
+	*place = place_after(&page);
 	return 0;
 }
 
-/* When old entries are dropped the rest move up, so the id, not the position, shows where we had been. */
-static int read_back(const struct api *api, const struct listing *listing, int64_t from, struct page page,
-		     int64_t since, int64_t seen_id)
+static int read_back(const struct api *api, const struct listing *listing, struct page page, const struct reach *reach)
 {
-	while (from > 0 && (page.first_id > seen_id || (since && (!page.first_at || page.first_at >= since)))) {
-		from = RK_MAX(from - PAGE, 0);
-		if (read_page(api, listing, from, &page) < 0)
+	while (!is_far_enough(&page, reach)) {
+		if (read_page(api, listing, step_at(page.from - 1), &page) < 0)
 			return -EIO;
 		still_reading(api, listing);
 	}
 	return 0;
 }
 
+static bool joins(const struct page *earlier, const struct page *later)
+{
+	int64_t shared = later->from - earlier->from;
+	return shared < earlier->count && earlier->ids[shared] == later->ids[0];
+}
+
+/* It only finds the last page: what it passes over is joined up on the way back. */
+static int skip_to_end(const struct api *api, const struct listing *listing, struct page *page)
+{
+	while (page->count >= PAGE) {
+		int64_t passed = page->last_id;
+
+		if (read_full_page(api, listing, step_at(page->from + STEP), page) < 0)
+			return -EIO;
+		if (!page->count || (page->count >= PAGE && page->last_id <= passed))
+			return MISFIT;
+		still_reading(api, listing);
+	}
+	return 0;
+}
+
+/*
+ * An entry that is listed late moves all that follow it. So if older pages join up between a fresh last page and a
+ * fresh one from before the time in which that can happen, they lack nothing. Otherwise the answer is MISFIT.
+ */
+static int join_back(const struct api *api, const struct listing *listing, struct page page, const struct reach *reach)
+{
+	int64_t settled = page.last_at - CLOCK_MARGIN - REUSED_FOR;
+	bool anchored = begins_before(&page, settled);
+
+	while (!is_far_enough(&page, reach)) {
+		struct page later = page;
+
+		if (read_full_page(api, listing, step_at(later.from - 1), &page) < 0)
+			return -EIO;
+		if (!anchored && (begins_before(&page, settled) || is_far_enough(&page, reach))) {
+			if (read_page(api, listing, page.from, &page) < 0)
+				return -EIO;
+			anchored = begins_before(&page, settled);
+		}
+		if (!joins(&page, &later))
+			return MISFIT;
+		still_reading(api, listing);
+	}
+	return 0;
+}
+
+static int read_with_older_pages(const struct api *api, const struct listing *listing, struct page page,
+				 const struct reach *reach, struct place *place)
+{
+	int r = skip_to_end(api, listing, &page);
+	if (r != 0)
+		return r;
+	*place = place_after(&page);
+	return join_back(api, listing, page, reach);
+}
+
 int read_list(const struct api *api, const struct listing *listing, int64_t since, struct place *place)
 {
-	int64_t seen_id = place->newest_id >= 0 ? place->newest_id : INT64_MAX;
-	int64_t from = RK_MAX(place->end - OVERLAP, 0);
-	struct page page = { 0 };
+	struct reach reach = { since, place->newest_id >= 0 ? place->newest_id : INT64_MAX };
+	struct page page;
 
-	if (place->end >= 0 && read_page(api, listing, from, &page) < 0)
+	if (read_near_end(api, listing, place->end, &page) < 0)
 		return -EIO;
-	if (place->end < 0 || (from && !page.count)) {
-		if (find_end(api, listing, &from) < 0)
-			return -EIO;
-		from = RK_MAX(from - OVERLAP, 0);
-		if (read_page(api, listing, from, &page) < 0)
-			return -EIO;
-		if (from && !page.count)
-			return not_understood(api, "the page that it had just listed");
-	}
-	if (read_onward(api, listing, from, page, place) < 0)
-		return -EIO;
-	return read_back(api, listing, from, page, since, seen_id);
+	int r = since && listing->older ? read_with_older_pages(api, listing, page, &reach, place) : MISFIT;
+	if (r != MISFIT)
+		return r;
+	return read_onward(api, listing, page, place) < 0 ? -EIO : read_back(api, listing, page, &reach);
 }

@@ -39,12 +39,14 @@ static bool is_under(const void *run_id, const cJSON *job)
 /* A notebook runs as a session, and a Spark job definition as a batch. */
 static const char *const collections[] = { SESSIONS, BATCHES };
 
-static int read_livy_jobs(const struct api *api, cJSON **jobs)
+/* Only those under `runs`, an object by id, are sure to be up to date. */
+static int read_livy_jobs(const struct api *api, const cJSON *runs, cJSON **jobs)
 {
-	*jobs = cJSON_AddArrayToObject(rk_json_object(api->task), "jobs");
+	*jobs = new_list(api->task);
 	for (size_t i = 0; i < RK_COUNT(collections); i++) {
 		struct pool_survey survey = { .listing = { collections[i], is_from_a_pipeline },
-					      .signature = "pipeline" };
+					      .signature = "pipeline",
+					      .runs = runs };
 		int r = survey_pool(api, &survey);
 		if (r < 0)
 			return r;
@@ -52,6 +54,14 @@ static int read_livy_jobs(const struct api *api, cJSON **jobs)
 			cJSON_AddItemReferenceToArray(*jobs, (cJSON *)job);
 	}
 	return 0;
+}
+
+static int read_jobs_under(const struct api *api, const char *run_id, cJSON **jobs)
+{
+	cJSON *runs = rk_json_object(api->task);
+
+	cJSON_AddNullToObject(runs, run_id);
+	return read_livy_jobs(api, runs, jobs);
 }
 
 const cJSON *livy_job_under(const struct pipeline_runs *survey, const cJSON *run, bool only_live)
@@ -93,7 +103,7 @@ int survey_pipeline(const struct api *api, const struct rk_watched *watched, str
 		r = add_known_runs(api, watched, survey->runs);
 	/* Last: a run that had ended by then can begin no Spark job that this misses. */
 	if (r == 0)
-		r = read_livy_jobs(api, &survey->livy_jobs);
+		r = read_livy_jobs(api, survey->runs, &survey->livy_jobs);
 	if (r == 0)
 		choose_current(survey);
 	return r;
@@ -196,7 +206,7 @@ static enum rk_delivery cancel_jobs_under(const struct api *api, const char *run
 	enum rk_delivery result = RK_ACCEPTED;
 	cJSON *jobs = NULL;
 
-	if (read_livy_jobs(api, &jobs) < 0)
+	if (read_jobs_under(api, run_id, &jobs) < 0)
 		return RK_DEFERRED;
 	RK_JSON_EACH(job, jobs, "")
 		if (result == RK_ACCEPTED && is_under(run_id, job) && livy_is_live(job) &&
@@ -227,7 +237,7 @@ static int live_livy_job(const struct api *api, const struct rk_run *run, const 
 	struct pipeline_runs survey = { 0 };
 	cJSON *wanted = rk_json_object(api->task);
 
-	int r = read_livy_jobs(api, &survey.livy_jobs);
+	int r = read_jobs_under(api, run->id, &survey.livy_jobs);
 	if (r < 0)
 		return r;
 	cJSON_AddStringToObject(wanted, "runId", run->id);

@@ -5,7 +5,15 @@
 #include "synapse.h"
 
 #include <string.h>
-#include <strings.h>
+
+/* A pool may be full of other pipelines' Spark jobs. They are asked for only to be forgotten once they have ended. */
+#define OTHERS_ASKED_EVERY RK_MINUTES(10)
+
+/* The live ones that are under none of the job's runs. */
+struct others {
+	cJSON *runs; /* the pipeline run of each, by its id */
+	int64_t asked_at;
+};
 
 static const struct place nowhere = { .end = -1, .newest_id = -1 };
 
@@ -28,120 +36,140 @@ static struct place place_in(const cJSON *memory)
 			       rk_json_integer(memory, "newest_at", 0) };
 }
 
-static void remember(const struct api *api, struct pool_survey *survey, const struct place *place, int64_t ended_at)
+/* A run's id is matched whatever its case. */
+static bool is_ours(const struct pool_survey *survey, const char *run_id)
 {
-	cJSON *memory = rk_json_object(api->task), *live = cJSON_AddArrayToObject(memory, "live");
+	return !survey->runs || cJSON_GetObjectItem(survey->runs, run_id);
+}
+
+static void note_live_jobs(cJSON *memory, const struct pool_survey *survey, const struct others *others)
+{
+	cJSON *live = cJSON_AddArrayToObject(memory, "live");
 
 	RK_JSON_EACH(job, survey->listing.jobs, "") {
-		int64_t end = livy_summary(api, job).ended_at;
-		if (livy_is_live(job)) {
+		cJSON_DeleteItemFromObjectCaseSensitive(others->runs, job->string);
+		if (livy_is_live(job) && is_ours(survey, livy_pipeline_run(job)))
 			cJSON_AddItemToArray(live, cJSON_CreateString(job->string));
-		} else if (livy_really_ran(job) && end >= ended_at) {
+		else if (livy_is_live(job))
+			cJSON_AddStringToObject(others->runs, job->string, livy_pipeline_run(job));
+	}
+	if (!others->runs->child)
+		return;
+	cJSON_AddItemReferenceToObject(memory, "others", others->runs);
+	rk_json_add_integer(memory, "others_asked_at", others->asked_at);
+}
+
+static void note_last_ended(const struct api *api, cJSON *memory, struct pool_survey *survey, int64_t ended_at)
+{
+	RK_JSON_EACH(job, survey->listing.jobs, "") {
+		if (livy_is_live(job) || !livy_really_ran(job))
+			continue;
+		int64_t end = livy_summary(api, job).ended_at;
+		if (end >= ended_at) {
 			survey->last_ended = livy_id(job);
 			ended_at = end;
 		}
 	}
+	rk_json_add_integer(memory, "last_ended", survey->last_ended);
+	rk_json_add_integer(memory, "last_ended_at", ended_at);
+}
+
+static cJSON *new_memory(const struct api *api, const struct pool_survey *survey, const struct place *place)
+{
+	cJSON *memory = rk_json_object(api->task);
+
 	cJSON_AddStringToObject(memory, "pool", pool_name(api));
 	cJSON_AddStringToObject(memory, "signature", survey->signature);
 	rk_json_add_integer(memory, "end", place->end);
 	rk_json_add_integer(memory, "newest_id", place->newest_id);
 	rk_json_add_integer(memory, "newest_at", place->newest_at);
-	rk_json_add_integer(memory, "last_ended", survey->last_ended);
-	rk_json_add_integer(memory, "last_ended_at", ended_at);
-	rk_remember(api->task, survey->listing.collection, 0, rk_json_print(api->task, memory));
+	return memory;
 }
 
-/* Adds those of the ids that the list did not bring. -ENOENT if one is gone. */
-static int ask_by_id(const struct api *api, const struct listing *listing, const cJSON *ids)
+/* An end is final, however old the answer. One of ours that was live is asked for, and on a 404 stays live. */
+static int bring_up_to_date(const struct api *api, const struct pool_survey *survey)
 {
-	struct rk_task *task = api->task;
-	size_t room = (size_t)cJSON_GetArraySize(ids) + 1, count = 0;
-	struct rk_request *requests = rk_alloc(task, room * sizeof(*requests));
-	const char **asked = rk_alloc(task, room * sizeof(*asked));
-	const char *path = livy_path(api, api->settings->pool, listing->collection);
-	int result = 0;
+	const struct listing *listing = &survey->listing;
+	cJSON *doubtful = new_list(api->task);
 
-	RK_JSON_EACH(id, ids, "") {
-		asked[count] = rk_json_text(id, "");
-		if (cJSON_GetObjectItemCaseSensitive(listing->jobs, asked[count]))
-			continue;
-		requests[count] = api_request(
-			api, rk_format(task, "%s/%s?detailed=true", path, rk_url_encode(task, asked[count])));
-		count++;
-	}
-	if (count)
-		rk_http_all(task, requests, count);
-	for (size_t i = 0; i < count; i++) {
-		cJSON *job = NULL;
-		int r = read_livy_job(api, &requests[i], asked[i], &job);
-		if (r == 0)
+	RK_JSON_EACH(job, listing->older, "")
+		if (livy_is_live(job) && is_ours(survey, livy_pipeline_run(job)))
+			cJSON_AddItemToArray(doubtful, cJSON_CreateString(job->string));
+	int r = ask_by_id(api, listing, doubtful);
+	for (cJSON *job; (job = listing->older->child);) {
+		cJSON_DetachItemViaPointer(listing->older, job);
+		if (has_job(listing->jobs, job->string))
+			cJSON_Delete(job);
+		else
 			keep_job(listing->jobs, job);
-		else if (r != -ENOENT)
-			return r;
-		result = RK_MIN(result, r);
 	}
-	return result;
-}
-
-static bool is_candidate(const struct settings *settings, const cJSON *application)
-{
-	bool named = settings->batch
-			     ? !strcasecmp(rk_json_text(application, "name"), settings->batch)
-			     : !strcasecmp(rk_json_text(application, "sparkJobDefinition"), settings->definition);
-
-	return named && !rk_parse_time(rk_json_text(application, "endTime")) &&
-	       !strcasestr(rk_json_text(application, "jobType"), "session") &&
-	       (!strcasecmp(rk_json_text(application, "sparkPoolName"), settings->pool) ||
-		!strcasecmp(rk_json_text(application, "compute"), settings->pool));
-}
-
-/*
- * The monitoring list can show a batch that outlived its week, or one of a definition that has been edited since.
- * It is cut off at some length, so its silence proves nothing, and neither does its failure.
- */
-static int add_candidates(const struct api *api, const struct listing *listing)
-{
-	struct rk_request request = api_request(api, "/monitoring/workloadTypes/spark/Applications" API_VERSION);
-	cJSON *reply = NULL, *ids = cJSON_AddArrayToObject(rk_json_object(api->task), "ids");
-
-	request.no_retry = true;
-	if (api->settings->pipeline || rk_http_json(api->task, &request, &reply) < 0)
-		return 0;
-	RK_JSON_EACH(application, reply, "sparkJobs")
-		if (is_candidate(api->settings, application))
-			cJSON_AddItemToArray(ids, cJSON_CreateString(rk_json_text(application, "livyId")));
-	int r = ask_by_id(api, listing, ids);
 	return r == -ENOENT ? 0 : r;
 }
 
-static int read_whole_week(const struct api *api, const struct listing *listing, struct place *place)
+/* One that turns out to be ours, since it was listed before its run, is asked for at once. */
+static int ask_for_remembered(const struct api *api, const struct pool_survey *survey, const cJSON *memory,
+			      struct others *others)
 {
-	int r = read_list(api, listing, rk_now() - LONGEST_LIFE, place);
-	return r < 0 ? r : add_candidates(api, listing);
+	struct api lenient = api_accepting(api, REUSED_FOR);
+	cJSON *ours = new_list(api->task), *due = new_list(api->task);
+	int64_t asked_at = rk_json_amount(memory, "others_asked_at", 0);
+	bool keep = asked_at <= rk_now() && rk_now() < asked_at + OTHERS_ASKED_EVERY;
+
+	RK_JSON_EACH(id, memory, "live")
+		cJSON_AddItemReferenceToArray(ours, (cJSON *)id);
+	RK_JSON_EACH(other, memory, "others") {
+		const char *run_id = rk_json_text(other, "");
+		if (keep && !is_ours(survey, run_id))
+			cJSON_AddStringToObject(others->runs, other->string, run_id);
+		else
+			cJSON_AddItemToArray(is_ours(survey, run_id) ? ours : due, cJSON_CreateString(other->string));
+	}
+	if (keep)
+		others->asked_at = asked_at;
+	int r = ask_by_id(api, &survey->listing, ours);
+	return r < 0 ? r : ask_by_id(&lenient, &survey->listing, due);
+}
+
+static int read_and_update(const struct api *api, const struct pool_survey *survey, int64_t since, struct place *place)
+{
+	return read_list(api, &survey->listing, since, place) < 0 ? -EIO : bring_up_to_date(api, survey);
+}
+
+static int read_whole_week(const struct api *api, const struct pool_survey *survey, struct place *place)
+{
+	int r = read_and_update(api, survey, rk_now() - LONGEST_LIFE, place);
+	return r < 0 ? r : add_candidates(api, &survey->listing);
 }
 
 int survey_pool(const struct api *api, struct pool_survey *survey)
 {
 	struct listing *listing = &survey->listing;
-	const cJSON *memory = recall(api, listing->collection);
+	const cJSON *before = recall(api, listing->collection);
 
-	if (!rk_equal(rk_json_text(memory, "signature"), survey->signature))
-		memory = NULL;
-	struct place place = memory ? place_in(memory) : nowhere;
+	if (!rk_equal(rk_json_text(before, "signature"), survey->signature))
+		before = NULL;
+	struct place place = before ? place_in(before) : nowhere;
+	struct others others = { rk_json_object(api->task), rk_now() };
 	int r = -ENOENT;
 
 	listing->jobs = rk_json_object(api->task);
-	survey->last_ended = rk_json_integer(memory, "last_ended", -1);
-	if (memory)
-		r = read_list(api, listing, api->thorough ? RK_MAX(place.newest_at - CLOCK_MARGIN, 1) : 0, &place);
+	listing->older = rk_json_object(api->task);
+	survey->last_ended = rk_json_integer(before, "last_ended", -1);
+	if (before)
+		r = read_and_update(api, survey, api->thorough ? RK_MAX(place.newest_at - CLOCK_MARGIN, 1) : 0, &place);
 	if (r == 0)
-		r = ask_by_id(api, listing, rk_json_get(memory, "live"));
+		r = ask_for_remembered(api, survey, before, &others);
 	/* A 404 is no reason to forget a run that was live: the list must lack it too. */
 	if (r == -ENOENT)
-		r = read_whole_week(api, listing, &place);
-	if (r == 0)
-		remember(api, survey, &place, rk_json_integer(memory, "last_ended_at", 0));
-	return r;
+		r = read_whole_week(api, survey, &place);
+	if (r < 0)
+		return r;
+
+	cJSON *memory = new_memory(api, survey, &place);
+	note_live_jobs(memory, survey, &others);
+	note_last_ended(api, memory, survey, rk_json_integer(before, "last_ended_at", 0));
+	rk_remember(api->task, listing->collection, 0, rk_json_print(api->task, memory));
+	return 0;
 }
 
 int search_pool(const struct api *api, struct listing *listing, int64_t since)

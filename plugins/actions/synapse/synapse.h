@@ -27,6 +27,8 @@ struct api {
 
 int api_open(struct api *api, struct rk_task *task, const struct settings *settings, int64_t fresh_since);
 int open_below(const struct api *api, const char *path, struct rk_endpoint **endpoint);
+/* The same, content with another call's answer of up to this age. */
+struct api api_accepting(const struct api *api, int64_t age);
 struct rk_request api_request(const struct api *api, const char *path);
 /* A POST if there is a body. -ENOENT for a 404 that is no web page. */
 int api_read(const struct api *api, const char *path, const cJSON *body, cJSON **reply);
@@ -78,7 +80,16 @@ bool livy_expired(const cJSON *job);
 struct rk_run livy_summary(const struct api *api, const cJSON *job);
 void describe_livy_request(struct rk_task *task, const cJSON *request, struct rk_description *description);
 
-/* list.c: a pool's list, which is oldest first and has no filter, no sort and no count. */
+/* page.c, list.c: a pool's list, which is oldest first and has no filter, no sort and no count. */
+
+#define PAGE 20 /* a larger page is refused */
+#define REUSED_FOR RK_MINUTES(1)
+
+struct page {
+	int64_t from, count;
+	int64_t ids[PAGE];
+	int64_t first_at, last_id, last_at;
+};
 
 struct place {
 	int64_t end; /* the number of entries */
@@ -89,18 +100,32 @@ struct listing {
 	const char *collection;
 	bool (*wanted)(const void *context, const cJSON *job);
 	const void *context;
-	cJSON *jobs; /* those that were wanted, by id */
+	cJSON *jobs;  /* those that were wanted, by id */
+	cJSON *older; /* the same from answers that may be older, so a live one may have ended; NULL to use none */
 };
 
+int read_page(const struct api *api, const struct listing *listing, int64_t from, struct page *page);
+/* The same, but an older answer will do if its page is full. */
+int read_full_page(const struct api *api, const struct listing *listing, int64_t from, struct page *page);
 /* Reads all that is new since `place`, and back to `since` if that is set. A place with no end is looked for first. */
 int read_list(const struct api *api, const struct listing *listing, int64_t since, struct place *place);
-void keep_job(cJSON *jobs, const cJSON *job);
+/* `jobs` takes it over, in place of any with its id. */
+void keep_job(cJSON *jobs, cJSON *job);
+
+/* lookup.c */
+
+cJSON *new_list(struct rk_task *task);
+bool has_job(const cJSON *jobs, const char *id);
+/* Adds those of the ids that the listing lacks. -ENOENT if one is gone. */
+int ask_by_id(const struct api *api, const struct listing *listing, const cJSON *ids);
+int add_candidates(const struct api *api, const struct listing *listing);
 
 /* pool.c: the list, with what is remembered of it. */
 
 struct pool_survey {
 	struct listing listing; /* in the end `jobs` has every live one, and some that have ended */
 	const char *signature;  /* changes whenever `wanted` would answer otherwise */
+	const cJSON *runs;      /* a pipeline's, by id: a job under another is left out, or may be out of date */
 	int64_t last_ended;     /* the id of the one that really ran and ended last; -1 if none */
 };
 
