@@ -1,5 +1,4 @@
-/* Continuous jobs. Databricks replaces each run that ends, so only a pause holds one down, and only a lift starts it.
- */
+/* Continuous jobs. Databricks replaces each run that ends, so only a pause holds one down, and a lift starts it. */
 #include "databricks.h"
 
 bool is_paused(const cJSON *trigger)

@@ -121,8 +121,8 @@ enum rk_delivery suspend_job(struct rk_task *task, const void *settings, bool su
 
 /* cluster.c */
 
-/* An object whose members are named by the clusters' ids. */
 bool is_up(const cJSON *cluster);
+/* An object whose members are named by the clusters' ids. */
 const cJSON *all_purpose_clusters(struct rk_task *task, const cJSON *job);
 /* RK_ACCEPTED once a run would get a new JVM on each. */
 enum rk_delivery renew_clusters(struct rk_task *task, const struct settings *settings,

@@ -174,8 +174,7 @@ const char *parameters_conflict(struct rk_task *task, const struct parameters *p
 
 	if (request->child && continuous_trigger(parameters->job))
 		return "Databricks starts each run of a continuous job with the job's defaults, so the parameters that "
-		       "are "
-		       "configured, or were given to the last run, would be lost. Make them the job's defaults.";
+		       "are configured, or were given to the last run, would be lost. Make them the job's defaults.";
 	if (older && declares_parameters(parameters->job))
 		return rk_format(task, "The job declares job parameters, so Databricks would refuse `%s`.", older);
 	if (older && member(request, JOB_PARAMETERS))

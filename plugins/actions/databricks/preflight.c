@@ -82,10 +82,8 @@ static int check_clusters(const struct api *api, const struct settings *settings
 		if (!settings->restart_cluster) {
 			rk_warn(task,
 				"The job runs on all-purpose cluster %s. A new run reuses its JVM, with any "
-				"certificate or "
-				"secret that it holds. Use a job cluster, or set `restart_cluster: true` if nobody "
-				"else "
-				"works on this one.",
+				"certificate or secret that it holds. Use a job cluster, or set "
+				"`restart_cluster: true` if nobody else works on this one.",
 				id->string);
 		} else if (continuous_trigger(job)) {
 			rk_advise(task, "Move the job to a job cluster, or remove `restart_cluster`.");

@@ -1,5 +1,4 @@
-/* The tasks of a run. `tasks` has an entry for each attempt, in no order, and the run can say RUNNING over any of it.
- */
+/* A run's `tasks` has an entry for each attempt, in no order, and the run can say RUNNING over any of them. */
 #include "databricks.h"
 
 #define LOOP_FAILURES 3

@@ -108,7 +108,7 @@ static int read_retry_policy(const struct api *api, struct plans *plans)
 	const cJSON *properties = unwrapped(api->task, rk_json_get(policy, "policyProperties"));
 	int64_t seconds = rk_json_amount(properties, "intervalBetweenRetriesInSeconds", 0);
 	plans->retries = rk_json_integer(properties, "retryCount", -1) != 0;
-	plans->retry_interval = RK_SECONDS(RK_MIN(RK_MAX(seconds, 0), LONGEST_RETRY_INTERVAL));
+	plans->retry_interval = RK_SECONDS(RK_MIN(seconds, LONGEST_RETRY_INTERVAL));
 	return 0;
 }
 
