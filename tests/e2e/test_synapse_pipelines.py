@@ -1,6 +1,8 @@
 """Synapse pipelines: the Spark job under a run, parameters, and who else starts one."""
 
+import sqlite3
 import time
+from contextlib import closing
 
 import pytest
 
@@ -64,6 +66,23 @@ def test_a_poll_asks_for_its_own_session_and_not_for_those_of_other_pipelines(cl
     stream.wait_for_polls(12)
     asked = (int(request.path.rpartition("/")[2]) for request in cloud.requests("synapse.get"))
     assert set(asked) == {own.livy.id}
+
+
+def test_another_pipelines_session_is_forgotten_some_time_after_its_end(cloud, rekindle, stream):
+    other = cloud.synapse.add_job("pipeline", "other").start()
+    stream.job.pool.add_history(30, ago=0, collection="sessions")
+    stream.job.start()
+    stream.watch().stop()
+    other.succeed()
+    with closing(sqlite3.connect(rekindle.state_dir / "journal.db", isolation_level=None, timeout=60)) as journal:
+
+        def remembered():
+            return journal.execute("SELECT count(*) FROM memory WHERE value LIKE ?", [f"%{other.id}%"]).fetchone()[0]
+
+        assert remembered()
+        journal.execute("UPDATE memory SET value = json_set(value, '$.others_asked_at', 1) WHERE value LIKE '%others%'")
+        stream.rekindle.watch()
+        wait_until(lambda: not remembered())
 
 
 def test_a_session_that_was_listed_before_its_run_is_not_left_for_anothers(cloud, stream):

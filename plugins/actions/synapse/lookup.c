@@ -45,6 +45,17 @@ int ask_by_id(const struct api *api, const struct listing *listing, const cJSON 
 	return result;
 }
 
+void add_ended(const struct api *api, const struct listing *listing, const cJSON *ids)
+{
+	struct api lenient = api_accepting(api, REUSED_FOR);
+	struct listing answers = { .collection = listing->collection, .jobs = rk_json_object(api->task) };
+
+	ask_by_id(&lenient, &answers, ids);
+	RK_JSON_EACH(job, answers.jobs, "")
+		if (!livy_is_live(job))
+			keep_job(listing->jobs, cJSON_CreateObjectReference(job->child));
+}
+
 static bool is_candidate(const struct settings *settings, const cJSON *application)
 {
 	bool named = settings->batch

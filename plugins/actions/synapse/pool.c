@@ -86,15 +86,17 @@ static cJSON *new_memory(const struct api *api, const struct pool_survey *survey
 	return memory;
 }
 
-/* An end is final, however old the answer. One of ours that was live is asked for, and on a 404 stays live. */
+/* One of ours that an older page shows as live is asked for, and on a 404 stays live. */
 static int bring_up_to_date(const struct api *api, const struct pool_survey *survey)
 {
 	const struct listing *listing = &survey->listing;
 	cJSON *doubtful = new_list(api->task);
 
 	RK_JSON_EACH(job, listing->older, "")
-		if (livy_is_live(job) && is_ours(survey, livy_pipeline_run(job)))
+		if (livy_is_live(job) && is_ours(survey, livy_pipeline_run(job)) &&
+		    !has_job(listing->jobs, job->string))
 			cJSON_AddItemToArray(doubtful, cJSON_CreateString(job->string));
+	add_ended(api, listing, doubtful);
 	int r = ask_by_id(api, listing, doubtful);
 	for (cJSON *job; (job = listing->older->child);) {
 		cJSON_DetachItemViaPointer(listing->older, job);

@@ -118,6 +118,8 @@ cJSON *new_list(struct rk_task *task);
 bool has_job(const cJSON *jobs, const char *id);
 /* Adds those of the ids that the listing lacks. -ENOENT if one is gone. */
 int ask_by_id(const struct api *api, const struct listing *listing, const cJSON *ids);
+/* Adds those that have ended, which an older answer can show as well as a fresh one. */
+void add_ended(const struct api *api, const struct listing *listing, const cJSON *ids);
 int add_candidates(const struct api *api, const struct listing *listing);
 
 /* pool.c: the list, with what is remembered of it. */
