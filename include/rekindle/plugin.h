@@ -80,7 +80,7 @@ struct rk_plugin {
 
 	/* Checks and completes the settings, without I/O. What the task owns lives as long as they do. */
 	int (*configure)(struct rk_task *task, void *settings);
-	/* The service that it calls. Jobs on one are observed together, and calls to one are capped. */
+	/* The service that it calls; else its job's. Jobs on one are observed together, and calls to one are capped. */
 	const char *(*service)(const void *settings);
 	/* An action's name for the job on its platform: two jobs with the same would be two writers. */
 	const char *(*target)(struct rk_task *task, const void *settings);

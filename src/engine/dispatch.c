@@ -13,9 +13,17 @@ static LIST_HEAD(, rk_dispatch) under_way;
 static struct rk_map stuck; /* by identity: such a call is not made again while one still hangs */
 static uv_timer_t watchdog;
 
-char *rk_instance_lane(const struct rk_instance *instance)
+static const char *service_of(const struct rk_instance *instance)
 {
-	const char *service = instance->plugin->service ? instance->plugin->service(instance->settings) : NULL;
+	return instance->plugin && instance->plugin->service ? instance->plugin->service(instance->settings) : NULL;
+}
+
+char *rk_instance_lane(const struct rk_instance *instance, const struct rk_job_config *job)
+{
+	const char *service = service_of(instance);
+
+	if (!service)
+		service = service_of(&job->action);
 	return rk_printed("%s %s", instance->plugin->name, service ? service : "");
 }
 
@@ -113,7 +121,7 @@ static void refuse(void *dispatch)
 
 void rk_dispatch_submit(struct rk_dispatch *dispatch)
 {
-	rk_autofree char *lane = rk_instance_lane(dispatch->instance);
+	rk_autofree char *lane = rk_instance_lane(dispatch->instance, dispatch->job->config);
 
 	dispatch->identity = rk_printed("%p %p", (const void *)dispatch->instance, (void *)dispatch->run);
 	if (rk_map_get(&stuck, dispatch->identity)) {

@@ -31,4 +31,4 @@ struct rk_dispatch {
 /* The first subject is set to the job as it now stands. */
 void *rk_dispatch_new(size_t size, struct rk_job *job, const struct rk_instance *instance, size_t subject_count);
 void rk_dispatch_submit(struct rk_dispatch *dispatch);
-char *rk_instance_lane(const struct rk_instance *instance); /* to be freed */
+char *rk_instance_lane(const struct rk_instance *instance, const struct rk_job_config *job); /* to be freed */

@@ -44,9 +44,9 @@ int rk_engine_open(struct rk_task *task, struct rk_engine *engine, const struct 
 			       &engine->journal);
 }
 
-struct rk_service *engine_service(struct rk_engine *engine, const struct rk_instance *action)
+struct rk_service *engine_service(struct rk_engine *engine, const struct rk_job_config *config)
 {
-	rk_autofree char *lane = rk_instance_lane(action);
+	rk_autofree char *lane = rk_instance_lane(&config->action, config);
 	struct rk_service *service = rk_map_get(&engine->services, lane);
 
 	if (service)
@@ -66,7 +66,7 @@ struct rk_job *rk_engine_add(struct rk_engine *engine, const struct rk_job_confi
 
 	job->engine = engine;
 	job->config = config;
-	job->service = engine_service(engine, &config->action);
+	job->service = engine_service(engine, config);
 	job->service->job_count++;
 	job->readings = rk_zeroed(config->detector_count * sizeof(*job->readings));
 	job->audit_at = rk_steady() + RK_MINUTES(1) + (int64_t)engine->job_count++ * BETWEEN_AUDITS;

@@ -17,7 +17,7 @@ struct rk_service {
 };
 
 /* engine.c */
-struct rk_service *engine_service(struct rk_engine *engine, const struct rk_instance *action);
+struct rk_service *engine_service(struct rk_engine *engine, const struct rk_job_config *config);
 
 /* reload.c */
 /* Takes on the new configuration, if one waits and the job is at rest. */

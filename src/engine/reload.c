@@ -98,7 +98,7 @@ void job_change_over(struct rk_job *job)
 	job->service->job_count--;
 	drop_readings(job, job->next_config);
 	job->config = job->next_config;
-	job->service = engine_service(job->engine, &job->config->action);
+	job->service = engine_service(job->engine, job->config);
 	job->service->job_count++;
 	job->core.recheck_at = 0;
 	job_audit_soon(job);

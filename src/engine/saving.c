@@ -9,7 +9,7 @@ struct saving {
 	struct rk_work work;
 	struct rk_task task;
 	struct rk_job *job;
-	struct rk_stored stored;
+	struct rk_stored *stored; /* made when its turn comes: a whole fleet may be waiting */
 	struct rk_commit commit;
 	int64_t collected;
 	bool wants_lock, locked;
@@ -54,13 +54,21 @@ void job_adopt_record(struct rk_job *job, const struct rk_stored *stored)
 	job_drop_notes(job);
 }
 
+static void begin(struct rk_work *work)
+{
+	struct saving *saving = RK_CONTAINER(work, struct saving, work);
+	const struct rk_job *job = saving->job;
+
+	saving->stored = rk_alloc(&saving->task, sizeof(*saving->stored));
+	*saving->stored = (struct rk_stored){ job->config->name, job->version, job->core.record };
+}
+
 static struct saving *saving_new(struct rk_job *job, void (*run)(struct rk_work *), void (*done)(struct rk_work *))
 {
 	struct saving *saving = rk_zeroed(sizeof(*saving));
 
-	saving->work = (struct rk_work){ .run = run, .done = done };
+	saving->work = (struct rk_work){ .begin = begin, .run = run, .done = done };
 	saving->job = job;
-	saving->stored.job = job->config->name;
 	saving->locked = job->locked;
 	rk_task_begin(&saving->task, RK_READ_LIMIT);
 	return saving;
@@ -76,16 +84,20 @@ static void saving_free(struct saving **saving)
 static int take_lock(struct saving *saving)
 {
 	int result =
-		saving->locked ? 0 : rk_journal_lock(&saving->task, saving->job->engine->journal, saving->stored.job);
+		saving->locked ? 0 : rk_journal_lock(&saving->task, saving->job->engine->journal, saving->stored->job);
 	saving->locked = !result;
 	return result;
 }
 
-/* What we hold is not what the journal holds, so it is dropped, and read again before anything else. */
-static void not_saved(struct rk_job *job, const struct saving *saving)
+/* If it failed, what we hold is not what the journal holds, so it is dropped, and read again before anything else. */
+static bool went_well(const struct saving *saving)
 {
+	struct rk_job *job = saving->job;
 	int64_t poll = job->config->rules.poll;
 
+	job->locked = saving->locked;
+	if (saving->result >= 0)
+		return true;
 	job->stale = true;
 	job->finishing = false;
 	job_drop_notes(job);
@@ -105,12 +117,14 @@ static void not_saved(struct rk_job *job, const struct saving *saving)
 			job->engine->listener.journal_failed(job, text);
 		job_sleep(job, poll);
 	}
+	return false;
 }
 
 static void write_record(struct rk_work *work)
 {
 	struct saving *saving = RK_CONTAINER(work, struct saving, work);
 
+	saving->commit.stored = saving->stored;
 	if (!(saving->result = take_lock(saving)))
 		saving->result = rk_journal_commit(&saving->task, saving->job->engine->journal, &saving->commit);
 }
@@ -120,12 +134,9 @@ static void written(struct rk_work *work)
 	autosaving struct saving *saving = RK_CONTAINER(work, struct saving, work);
 	struct rk_job *job = saving->job;
 
-	job->locked = saving->locked;
-	if (saving->result < 0) {
-		not_saved(job, saving);
+	if (!went_well(saving))
 		return;
-	}
-	job->version = saving->stored.version;
+	job->version = saving->stored->version;
 	job->dirty = job->unwritten = false;
 	engine_review_alarm(job->engine);
 	if (!job->engine->dry_run)
@@ -143,11 +154,7 @@ void job_commit(struct rk_job *job)
 	struct saving *saving = saving_new(job, write_record, written);
 
 	job_claim(job);
-	saving->stored.version = job->version;
-	saving->stored.record = job->core.record;
-	saving->commit = (struct rk_commit){ .stored = &saving->stored,
-					     .entries = job->notes,
-					     .durable = job->command.kind > RK_FIND };
+	saving->commit = (struct rk_commit){ .entries = job->notes, .durable = job->command.kind > RK_FIND };
 	saving->collected = rk_memory_collect(&saving->task, &job->memory, job->config->name, &saving->commit);
 	rk_pool_submit(&saving->work, "journal", true);
 }
@@ -159,8 +166,8 @@ static void read_record(struct rk_work *work)
 
 	if (saving->wants_lock && (saving->result = take_lock(saving)))
 		return;
-	if (!(saving->result = rk_journal_load(&saving->task, journal, saving->stored.job, &saving->stored)))
-		saving->result = rk_journal_recall(&saving->task, journal, saving->stored.job, rk_memory_merge,
+	if (!(saving->result = rk_journal_load(&saving->task, journal, saving->stored->job, saving->stored)))
+		saving->result = rk_journal_recall(&saving->task, journal, saving->stored->job, rk_memory_merge,
 						   &saving->job->memory);
 }
 
@@ -169,15 +176,12 @@ static void was_read(struct rk_work *work)
 	autosaving struct saving *saving = RK_CONTAINER(work, struct saving, work);
 	struct rk_job *job = saving->job;
 
-	job->locked = saving->locked;
-	if (saving->result < 0) {
-		not_saved(job, saving);
+	if (!went_well(saving))
 		return;
-	}
 	job->unread = false;
-	job->unwritten &= saving->stored.version == job->version; /* else another process has done the writing */
+	job->unwritten &= saving->stored->version == job->version; /* else another process has done the writing */
 	engine_review_alarm(job->engine);
-	job_adopt_record(job, &saving->stored);
+	job_adopt_record(job, saving->stored);
 	job_feed(job, &(struct rk_event){ .kind = RK_WOKEN });
 }
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import wait_until
+from harness import Scenario, wait_until
 from harness.local import LocalJob
 from standin import Cloud, faults
 
@@ -181,3 +181,19 @@ def test_a_dead_endpoint_holds_up_no_job_on_another(cloud, rekindle, orders, tmp
             return dead.log and sum(poll.time > dead.log[-1].time for poll in cloud.requests("databricks")) >= 10
 
         restart_beside(rekindle, orders, jobs_on([dead.host] * 40), polled_often_during_one_hung_request)
+
+
+def test_a_dead_storage_account_holds_up_no_checkpoint_on_another(cloud, rekindle, orders, tmp_path):
+    with Cloud(tmp_path / "dead") as dead:
+        dead.inject("*", faults.hang())
+        others = {f"other{number}": Scenario(cloud, f"other{number}").start().settings for number in range(12)}
+        for name, settings in others.items():
+            settings["checkpoint"] = f"abfss://c@{dead.host}/{name}"
+        orders.settings["checkpoint"] = {"url": orders.checkpoint.url, "poll": "100ms"}
+        rekindle.configure({**others, "orders": orders.settings})
+        rekindle.watch()
+
+        def listed_often_during_one_hung_request():
+            return len(dead.log) >= 16 and sum(one.time > dead.log[-1].time for one in cloud.requests("adls")) >= 20
+
+        wait_until(listed_often_during_one_hung_request)

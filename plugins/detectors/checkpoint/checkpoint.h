@@ -20,6 +20,7 @@
 
 struct settings {
 	const char *url, *sink;
+	const char *host; /* of the URL; NULL if it has none */
 	const struct rk_secret *sas, *account_key;
 	int64_t poll, stall_after, retention;
 	bool always_flowing;

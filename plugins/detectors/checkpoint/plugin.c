@@ -55,6 +55,18 @@ static int settle_location(struct rk_task *task, const char **location)
 	return rk_store_parse(task, elsewhere ? as_written(task, *location) : *location, elsewhere, location);
 }
 
+static const char *host_of(struct rk_task *task, const char *url)
+{
+	const char *authority = strstr(url, "://");
+
+	if (!authority)
+		return NULL;
+	authority += strlen("://");
+	int length = (int)strcspn(authority, "/"), container = (int)strcspn(authority, "@");
+	int skipped = container < length ? container + 1 : 0;
+	return rk_format(task, "%.*s", length - skipped, authority + skipped);
+}
+
 static int configure(struct rk_task *task, void *untyped)
 {
 	struct settings *settings = untyped;
@@ -73,7 +85,15 @@ static int configure(struct rk_task *task, void *untyped)
 			       "the Spark version must be Apache Spark's own, such as 3.5 or 4.1.2, not '%s'",
 			       settings->spark_version);
 	int result = settle_location(task, &settings->url);
-	return result < 0 || !settings->sink ? result : settle_location(task, &settings->sink);
+	if (result < 0)
+		return result;
+	settings->host = host_of(task, settings->url);
+	return settings->sink ? settle_location(task, &settings->sink) : 0;
+}
+
+static const char *service(const void *settings)
+{
+	return ((const struct settings *)settings)->host;
 }
 
 static int examine(struct look *look)
@@ -207,4 +227,4 @@ static int watch(struct rk_task *task, const void *settings)
 
 RK_DETECTOR(.name = "checkpoint", .summary = "Refuses a restart on a lost or damaged checkpoint, and sees stalls",
 	    .options = options, .settings_size = sizeof(struct settings), .repeatable = true, .configure = configure,
-	    .verify = verify, .watch = watch, .inspect = inspect);
+	    .service = service, .verify = verify, .watch = watch, .inspect = inspect);
