@@ -78,7 +78,11 @@ struct rk_plugin {
 	bool repeatable; /* a job may list it several times */
 	bool idempotent; /* a start that is sent again with the same key makes no second run */
 
-	/* Checks and completes the settings, without I/O. What the task owns lives as long as they do. */
+	/*
+	 * Checks and completes the settings, without I/O. What the task owns lives as long as they do. Jobs of a
+	 * platform that say nothing of a detector themselves share one set of its settings, configured with an empty
+	 * job name.
+	 */
 	int (*configure)(struct rk_task *task, void *settings);
 	/* The service that it calls; else its job's. Jobs on one are observed together, and calls to one are capped. */
 	const char *(*service)(const void *settings);

@@ -108,6 +108,7 @@ enum exit_status amend_record(struct invocation *cli, record_change *change, con
 
 	if (status || (status = require_known(cli)) || (status = open_journal(cli, RK_JOURNAL_WRITE)))
 		return status;
+	/* A lease is renewed only while the loop turns. */
 	rk_pool_run(amend_and_unlock, &amendment);
 	if (amendment.status)
 		return amendment.status;

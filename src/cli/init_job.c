@@ -5,7 +5,6 @@
 #include "identity/endpoint.h"
 #include "plugin/loader.h"
 #include "runtime/files.h"
-#include "runtime/pool.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -92,34 +91,24 @@ struct inquiry {
 	struct rk_job_config job;
 	struct rk_source source; /* as the file will be read */
 	struct rk_call call;
-	int (*step)(struct inquiry *inquiry, struct rk_task *task);
-	int result;
 };
-
-static void run_step(void *argument)
-{
-	struct inquiry *inquiry = argument;
-
-	rk_task_begin(&inquiry->call.task, RK_READ_LIMIT);
-	inquiry->result = inquiry->step(inquiry, &inquiry->call.task);
-}
 
 static int call_action(struct inquiry *inquiry, int (*step)(struct inquiry *inquiry, struct rk_task *task))
 {
 	struct rk_memory memory = { 0 };
 
-	inquiry->step = step;
 	memset(&inquiry->call, 0, sizeof(inquiry->call));
 	rk_call_prepare(&inquiry->call, &inquiry->job.action, 1);
 	rk_subject_set(inquiry->call.subject, &inquiry->job, &memory, &(struct rk_record){ 0 });
-	rk_pool_run(run_step, inquiry);
-	if (inquiry->result < 0 && inquiry->result != -ENOMSG)
-		rk_fail(inquiry->init->task, inquiry->result, "%s", rk_error(&inquiry->call.task));
+	rk_task_begin(&inquiry->call.task, RK_READ_LIMIT);
+	int result = step(inquiry, &inquiry->call.task);
+	if (result < 0 && result != -ENOMSG)
+		rk_fail(inquiry->init->task, result, "%s", rk_error(&inquiry->call.task));
 	RK_JSON_EACH(warning, inquiry->call.report.said, "warnings")
 		tell("Warning: %s", rk_json_text(warning, ""));
 	rk_call_end(&inquiry->call);
 	rk_memory_clear(&memory);
-	return inquiry->result;
+	return result;
 }
 
 /* The platform's name for the job, in the characters that ours may have. */

@@ -1,25 +1,16 @@
 #include "base/text.h"
 #include "cli/cli.h"
 #include "engine/round.h"
-#include "runtime/pool.h"
 
 #include <stdio.h>
 
-struct trial {
-	struct rk_task *task;
-	const struct rk_notifier *notifier;
-	enum rk_severity severity;
-	enum rk_delivery delivery;
-};
-
-static void send_test(void *argument)
+static enum rk_delivery send_test(struct rk_task *task, const struct rk_notifier *notifier, enum rk_severity severity)
 {
-	struct trial *trial = argument;
 	struct rk_message message = {
-		.key = rk_format(trial->task, "rekindle/test/%lld", (long long)rk_now()),
+		.key = rk_format(task, "rekindle/test/%lld", (long long)rk_now()),
 		.opens = true,
-		.resolves = trial->severity == RK_INFO,
-		.severity = trial->severity,
+		.resolves = severity == RK_INFO,
+		.severity = severity,
 		.time = rk_now(),
 		.title = "rekindle: test message",
 		.happened = "Someone ran `rekindle notify`. Nothing is wrong.",
@@ -30,25 +21,23 @@ static void send_test(void *argument)
 		.link = "",
 	};
 
-	trial->delivery = rk_notifier_send(trial->task, trial->notifier, &message, NULL);
-	if (trial->delivery != RK_ACCEPTED || message.resolves)
-		return;
+	enum rk_delivery delivery = rk_notifier_send(task, notifier, &message, NULL);
+	if (delivery != RK_ACCEPTED || message.resolves)
+		return delivery;
 	message.opens = false;
 	message.resolves = true;
 	message.severity = RK_INFO;
 	message.title = "rekindle: test over";
-	trial->delivery = rk_notifier_send(trial->task, trial->notifier, &message, NULL);
+	return rk_notifier_send(task, notifier, &message, NULL);
 }
 
 static enum exit_status try_notifier(struct invocation *cli, const struct rk_notifier *notifier,
 				     enum rk_severity severity, cJSON *list)
 {
-	struct trial trial = { &cli->task, notifier, severity };
-
-	rk_pool_run(send_test, &trial);
-	enum exit_status status = trial.delivery == RK_ACCEPTED   ? EXIT_DONE
-				  : trial.delivery == RK_REJECTED ? EXIT_REFUSED
-								  : EXIT_UNKNOWN;
+	enum rk_delivery delivery = send_test(&cli->task, notifier, severity);
+	enum exit_status status = delivery == RK_ACCEPTED   ? EXIT_DONE
+				  : delivery == RK_REJECTED ? EXIT_REFUSED
+							    : EXIT_UNKNOWN;
 	const char *result = !status ? "sent" : status == EXIT_REFUSED ? "refused" : "failed";
 	cJSON *item = cJSON_CreateObject();
 	cJSON_AddStringToObject(item, "name", notifier->name);

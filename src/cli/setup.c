@@ -5,7 +5,6 @@
 #include "cli/cli.h"
 #include "plugin/loader.h"
 #include "runtime/loop.h"
-#include "runtime/pool.h"
 
 #include <signal.h>
 #include <stdio.h>
@@ -93,21 +92,6 @@ void on_stop_signals(struct invocation *cli, uv_signal_cb callback)
 	}
 }
 
-struct lone_call {
-	struct invocation *cli;
-	struct rk_call call;
-	enum exit_status (*use)(struct invocation *cli, struct rk_call *call);
-	enum exit_status status;
-};
-
-static void run_alone(void *argument)
-{
-	struct lone_call *lone = argument;
-
-	rk_task_begin(&lone->call.task, RK_READ_LIMIT);
-	lone->status = lone->use(lone->cli, &lone->call);
-}
-
 static void show_progress(struct rk_task *task, const char *text)
 {
 	static int64_t shown_at;
@@ -150,16 +134,17 @@ enum exit_status call_alone(struct invocation *cli, const char *name, const cJSO
 	if (rk_plugin_load(&cli->task, name, &plugin) < 0 ||
 	    rk_instance_read(&source, plugin, options, NULL, &detector) < 0)
 		return fail(cli, EXIT_USAGE, "%s", rk_error(&cli->task));
-	struct lone_call lone = { .cli = cli, .use = use, .status = choose_identity(cli, &source) };
-	if (lone.status)
-		return lone.status;
+	enum exit_status status = choose_identity(cli, &source);
+	if (status)
+		return status;
 
 	struct rk_memory memory = { 0 };
-	rk_call_prepare(&lone.call, &detector, 1);
-	rk_subject_set(lone.call.subject, &job, &memory, &(struct rk_record){ 0 });
-	lone.call.task.show_progress = show_progress;
-	rk_pool_run(run_alone, &lone);
-	rk_call_end(&lone.call);
+	struct rk_call call = { .task.show_progress = show_progress };
+	rk_call_prepare(&call, &detector, 1);
+	rk_subject_set(call.subject, &job, &memory, &(struct rk_record){ 0 });
+	rk_task_begin(&call.task, RK_READ_LIMIT);
+	status = use(cli, &call);
+	rk_call_end(&call);
 	rk_memory_clear(&memory);
-	return lone.status;
+	return status;
 }

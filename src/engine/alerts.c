@@ -17,7 +17,7 @@ static void tell(struct rk_job *job, const char *source, const char *topic, enum
 	rk_log(severity, *job->config->name ? job->config->name : NULL, "%s", text);
 	struct rk_entry *entry = job_entry(job, &note);
 	entry->source = rk_duplicate(source);
-	entries_append(&job->engine->loose_entries, entry);
+	engine_add_loose_entry(job->engine, entry);
 }
 
 #define FACT "alerts."

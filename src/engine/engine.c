@@ -53,6 +53,7 @@ struct rk_service *engine_service(struct rk_engine *engine, const struct rk_job_
 		return service;
 	service = rk_zeroed(sizeof(*service));
 	service->lane = rk_duplicate(lane);
+	service->number = engine->services.count;
 	TAILQ_INIT(&service->due);
 	TAILQ_INIT(&service->waiting[0]);
 	TAILQ_INIT(&service->waiting[1]);

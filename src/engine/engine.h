@@ -36,14 +36,18 @@ struct rk_engine {
 	struct rk_map jobs_by_name, services;
 	TAILQ_HEAD(, rk_job) jobs, retired;
 	size_t job_count;
+	uint64_t changed_over;    /* the pool's moment at which the last reload was through; 0 until then */
+	int64_t first_reading_at; /* steady: the last that was given out */
 	int64_t boot, opened_at;
 	struct rk_heard *heard; /* the journal's records of jobs that have been in a roll-out */
 	struct rk_map heard_by_name;
+	struct rk_map refusals;  /* of a turn in a roll-out, by version */
+	uint64_t refusals_until; /* by the loop's clock */
 
 	uv_timer_t gather_timer, flush_timer;
 	SLIST_HEAD(, rk_service) due_services;
 	TAILQ_HEAD(, rk_job) to_flush;
-	struct rk_entry *loose_entries;
+	struct rk_entry *loose_entries, *last_loose_entry;
 	bool flushing, unflushed;
 
 	struct rk_job *itself; /* holds the alerts that belong to no job; its name is empty */
@@ -95,6 +99,7 @@ struct rk_job {
 
 	struct rk_memory memory;
 	struct rk_reading *readings; /* one for each detector */
+	int64_t first_reading_at;    /* steady */
 	int64_t audit_at;            /* steady */
 	bool auditing, audit_failed;
 	int64_t committed_at; /* its last batch, as last read */

@@ -67,13 +67,19 @@ void entries_free(struct rk_entry *entry)
 	}
 }
 
+void engine_add_loose_entry(struct rk_engine *engine, struct rk_entry *entry)
+{
+	entries_append(engine->last_loose_entry ? &engine->last_loose_entry : &engine->loose_entries, entry);
+	engine->last_loose_entry = entry;
+}
+
 static void collect(struct flush *flush)
 {
 	struct rk_engine *engine = flush->engine;
 
 	rk_task_begin(&flush->task, RK_READ_LIMIT);
 	flush->commit.entries = engine->loose_entries;
-	engine->loose_entries = NULL;
+	engine->loose_entries = engine->last_loose_entry = NULL;
 	for (struct rk_job *job; (job = TAILQ_FIRST(&engine->to_flush));) {
 		struct flushed_job *flushed = rk_alloc(&flush->task, sizeof(*flushed));
 		TAILQ_REMOVE(&engine->to_flush, job, flush_link);

@@ -11,7 +11,7 @@ struct rk_service {
 	char *lane;
 	SLIST_ENTRY(rk_service) link;
 	TAILQ_HEAD(, rk_job) due; /* to be observed */
-	size_t due_count, job_count;
+	size_t number, due_count, job_count;
 	int admitted;
 	TAILQ_HEAD(, rk_job) waiting[2]; /* for admission; held jobs wait behind the others */
 };
@@ -28,6 +28,8 @@ bool job_take_leave(struct rk_job *job);
 /* turn.c */
 void job_feed(struct rk_job *job, const struct rk_event *event);
 void job_carry_out(struct rk_job *job);
+/* Soon, but each service in a turn of the loop of its own. */
+void job_wake_with_service(struct rk_job *job);
 void job_sleep(struct rk_job *job, int64_t delay);
 /* A command that waited for the readings may now be done with the job. */
 void job_reconsider(struct rk_job *job);
@@ -46,6 +48,7 @@ void job_complain(struct rk_job *job, enum rk_severity severity, const char *tex
 struct rk_entry *job_entry(struct rk_job *job, const struct rk_note *note);
 void entries_append(struct rk_entry **list, struct rk_entry *entries);
 void entries_free(struct rk_entry *entries);
+void engine_add_loose_entry(struct rk_engine *engine, struct rk_entry *entry);
 void job_flush_soon(struct rk_job *job);
 
 /* hosts.c */

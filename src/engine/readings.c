@@ -5,6 +5,7 @@
 
 #include <string.h>
 
+#define BETWEEN_FIRST_READINGS 2
 #define ALIGNING_POLL RK_SECONDS(1) /* while a planned stop waits for a commit */
 
 struct watching {
@@ -168,6 +169,17 @@ static void start_watching(struct rk_job *job, size_t index, int64_t fresh_since
 	rk_dispatch_submit(&watching->dispatch);
 }
 
+/* A fleet's first readings take turns, or they would hit the services, and the heap, all at once. */
+static int64_t first_reading_at(struct rk_job *job, int64_t steady)
+{
+	struct rk_engine *engine = job->engine;
+
+	if (!job->first_reading_at && engine->audits)
+		job->first_reading_at = engine->first_reading_at =
+			RK_MAX(steady, engine->first_reading_at + BETWEEN_FIRST_READINGS);
+	return job->first_reading_at;
+}
+
 /*
  * When this detector is next due. Each job has a beat of its own, so that many do not all ask at once, but those on
  * one credential share theirs, and with it one request.
@@ -186,7 +198,8 @@ static int64_t consider_detector(struct rk_job *job, size_t index, int64_t stead
 		period = RK_MIN(period, job->core.record.recovery.pending ? poll : RK_MIN(poll, ALIGNING_POLL));
 	int64_t beat = (int64_t)(rk_hash(reading->credential_name ? reading->credential_name : job->config->name) %
 				 (uint64_t)period);
-	int64_t due = reading->asked_at ? reading->asked_at + period - (reading->asked_at + beat) % period : 0;
+	int64_t due = reading->asked_at ? reading->asked_at + period - (reading->asked_at + beat) % period
+					: first_reading_at(job, steady);
 	/* A new run has a new deadline, and may hold a version that no shared answer shows yet. */
 	bool new_run = reading->asked_at && reading->credential_name &&
 		       reading->asked_of != rk_hash(job->core.record.runs[0].run.id);

@@ -15,12 +15,13 @@ void rk_engine_reload(struct rk_engine *engine, const struct rk_config *config)
 {
 	struct rk_job *job;
 
+	engine->changed_over = 0;
 	rk_identity_configure(&config->azure);
 	rk_engine_notify(engine, config);
 	TAILQ_FOREACH(job, &engine->jobs, link) {
 		job->changing = true;
 		job->next_config = NULL;
-		rk_job_wake(job);
+		job_wake_with_service(job);
 	}
 	for (size_t i = 0; i < config->job_count; i++) {
 		if ((job = rk_map_get(&engine->jobs_by_name, config->jobs[i].name)))
@@ -55,6 +56,7 @@ static void retire(struct rk_job *job)
 {
 	struct rk_engine *engine = job->engine;
 
+	job_flush_soon(job);
 	rk_log(RK_INFO, job->config->name, "No longer watched. The job is left as it is.");
 	if (engine->listener.retiring)
 		engine->listener.retiring(job);
@@ -100,23 +102,33 @@ void job_change_over(struct rk_job *job)
 	job->config = job->next_config;
 	job->service = engine_service(job->engine, job->config);
 	job->service->job_count++;
-	job->core.recheck_at = 0;
+	job->core.recheck_at = job->first_reading_at = 0;
 	job_audit_soon(job);
+}
+
+/* So that no work which is submitted from now on can refer to an old configuration. */
+static bool all_have_changed_over(struct rk_engine *engine)
+{
+	struct rk_job *job;
+
+	TAILQ_FOREACH(job, &engine->jobs, link)
+		if (job->changing)
+			return false;
+	/* libuv uses a handle until its close callback, which comes after this turn's timers. */
+	TAILQ_FOREACH(job, &engine->retired, link)
+		if (job->timer.data || job->detector_timer.data || job->awaits_flush || rk_memory_unsaved(&job->memory))
+			return false;
+	return true;
 }
 
 bool rk_engine_let_go(struct rk_engine *engine)
 {
 	struct rk_job *job;
 
-	if (rk_pool_load() || !TAILQ_EMPTY(&engine->to_flush))
+	if (!engine->changed_over && all_have_changed_over(engine))
+		engine->changed_over = rk_pool_moment();
+	if (!engine->changed_over || !rk_pool_is_past(engine->changed_over))
 		return false;
-	TAILQ_FOREACH(job, &engine->jobs, link)
-		if (job->changing)
-			return false;
-	/* libuv uses a handle until its close callback, which comes after this turn's timers. */
-	TAILQ_FOREACH(job, &engine->retired, link)
-		if (job->timer.data || job->detector_timer.data)
-			return false;
 	for (struct rk_job *next = TAILQ_FIRST(&engine->retired); (job = next);) {
 		next = TAILQ_NEXT(job, link);
 		rk_core_end(&job->core);

@@ -3,16 +3,23 @@
 
 #include "base/memory.h"
 #include "engine/parts.h"
+#include "runtime/loop.h"
 
 /* A job that this process does not supervise may have been dropped from the configuration, and left as it was. */
 #define OUTSIDER_LIFE RK_DAYS(1)
 /* Jobs see a registration within moments of each other. */
 #define NEARLY RK_SECONDS(5)
+#define JOBS_PER_MILLISECOND 50
 #define HALT_TOPIC "roll-out"
 
 struct rk_heard {
 	struct rk_stored stored;
 	struct rk_heard *next;
+};
+
+struct refusal {
+	enum rk_rollout_word word;
+	char *other;
 };
 
 struct roll {
@@ -78,7 +85,8 @@ static bool is_unheard(const struct rk_job *job, const struct roll *roll)
 		    reading->due != RK_RENEWAL && !rk_equal(reading->current_credential, roll->version))
 			return true;
 	}
-	return rk_steady() < job->engine->opened_at + RK_READ_LIMIT && !rk_job_has_readings(job, &error);
+	return rk_steady() < RK_MAX(job->engine->opened_at, job->first_reading_at) + RK_READ_LIMIT &&
+	       !rk_job_has_readings(job, &error);
 }
 
 static void enrol(struct roll *roll, const char *name, struct rk_member member)
@@ -113,23 +121,59 @@ static void gather(struct rk_task *task, const struct rk_job *self, struct roll 
 				      .trial = rk_trial_of(&heard->stored.record, roll->version, roll->now) });
 }
 
+static void refusal_free(void *refusal)
+{
+	free(((struct refusal *)refusal)->other);
+	free(refusal);
+}
+
+/*
+ * A roll looks at every job, and every job may be asking. So what keeps one untried job waiting keeps the others
+ * waiting too, unless they are what it waits for. That lasts a moment which grows with the fleet, as a roll does.
+ */
+static enum rk_rollout_word decide(struct rk_task *task, struct rk_job *job, struct roll *roll, bool expired,
+				   const char **other)
+{
+	struct rk_engine *engine = job->engine;
+	const char *key = rk_format(task, "%d %s", expired, roll->version);
+	bool untried = trial_of(job, job, roll) == RK_UNTRIED;
+
+	if (uv_now(rk_loop()) > engine->refusals_until) {
+		rk_map_clear(&engine->refusals, refusal_free);
+		engine->refusals_until = uv_now(rk_loop()) + engine->job_count / JOBS_PER_MILLISECOND;
+	}
+	struct refusal *refusal = rk_map_get(&engine->refusals, key);
+	if (refusal && untried && !rk_equal(refusal->other, job->config->name)) {
+		*other = refusal->other;
+		return refusal->word;
+	}
+
+	gather(task, job, roll);
+	struct rk_rollout_answer answer = rk_rollout_decide(roll->members, roll->count, roll->self, expired);
+	*other = roll->names[answer.other];
+	if (answer.word != RK_GO && untried && !refusal) {
+		refusal = rk_zeroed(sizeof(*refusal));
+		*refusal = (struct refusal){ answer.word, rk_duplicate(*other) };
+		rk_map_put(&engine->refusals, key, refusal);
+	}
+	return answer.word;
+}
+
 const char *job_await_turn(struct rk_task *task, struct rk_job *job, const char *version, bool expired)
 {
 	struct roll roll = { .version = version,
 			     .credential_name = job_reading_due(job, RK_RENEWAL)->credential_name,
 			     .now = rk_now() };
-
-	gather(task, job, &roll);
-	struct rk_rollout_answer answer = rk_rollout_decide(roll.members, roll.count, roll.self, expired);
-	const char *name = roll.names[answer.other];
+	const char *name;
+	enum rk_rollout_word word = decide(task, job, &roll, expired, &name);
 	struct rk_job *other = rk_map_get(&job->engine->jobs_by_name, name);
 
-	if (answer.word == RK_GO)
+	if (word == RK_GO)
 		return NULL;
-	job->turn = (struct rk_turn){ .halted = answer.word == RK_HALT,
-				      .coming = answer.word != RK_HALT && other && !other->finished };
+	job->turn =
+		(struct rk_turn){ .halted = word == RK_HALT, .coming = word != RK_HALT && other && !other->finished };
 	/* Naming the other job would cost every waiting job a write each time that it changes. */
-	if (answer.word == RK_AWAIT_TURN)
+	if (word == RK_AWAIT_TURN)
 		return "its turn among the jobs on the same credential";
 
 	const char *advice =

@@ -7,6 +7,8 @@
 
 #include <string.h>
 
+#define BETWEEN_SERVICES 20
+
 void job_world(struct rk_job *job, struct rk_world *world)
 {
 	*world = (struct rk_world){
@@ -56,17 +58,27 @@ void job_sleep(struct rk_job *job, int64_t delay)
 	job_schedule_readings(job);
 }
 
-void rk_job_start(struct rk_job *job)
+static void wake_within(struct rk_job *job, uint64_t delay)
 {
-	job->asleep = true;
-	rk_job_wake(job);
+	job->woken_early = true;
+	if (job->asleep && delay <= uv_timer_get_due_in(&job->timer))
+		uv_timer_start(&job->timer, wake_up, delay, 0);
 }
 
 void rk_job_wake(struct rk_job *job)
 {
-	job->woken_early = true;
-	if (job->asleep)
-		uv_timer_start(&job->timer, wake_up, 0, 0);
+	wake_within(job, 0);
+}
+
+void job_wake_with_service(struct rk_job *job)
+{
+	wake_within(job, job->service->number * BETWEEN_SERVICES);
+}
+
+void rk_job_start(struct rk_job *job)
+{
+	job->asleep = true;
+	rk_job_wake(job);
 }
 
 void job_reconsider(struct rk_job *job)

@@ -22,7 +22,9 @@ struct rk_lane {
 };
 
 static struct rk_map lanes[2];
+static TAILQ_HEAD(, rk_work) undone = TAILQ_HEAD_INITIALIZER(undone);
 static size_t load;
+static uint64_t next_number = 1;
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t has_work = PTHREAD_COND_INITIALIZER;
@@ -58,6 +60,7 @@ static void finish(void *argument)
 	struct rk_work *work = argument;
 
 	load--;
+	TAILQ_REMOVE(&undone, work, by_age);
 	rk_pool_abandon(work);
 	work->done(work);
 	tidy_after_burst();
@@ -133,6 +136,8 @@ void rk_pool_submit(struct rk_work *work, const char *lane_name, bool urgent)
 		rk_map_put(&lanes[urgent], lane_name, lane);
 	}
 	load++;
+	work->number = next_number++;
+	TAILQ_INSERT_TAIL(&undone, work, by_age);
 	work->lane = lane;
 	STAILQ_INSERT_TAIL(&lane->waiting, work, link);
 	advance(lane);
@@ -149,9 +154,14 @@ void rk_pool_abandon(struct rk_work *work)
 	advance(lane);
 }
 
-size_t rk_pool_load(void)
+uint64_t rk_pool_moment(void)
 {
-	return load;
+	return next_number;
+}
+
+bool rk_pool_is_past(uint64_t moment)
+{
+	return TAILQ_EMPTY(&undone) || TAILQ_FIRST(&undone)->number >= moment;
 }
 
 struct errand {

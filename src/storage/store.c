@@ -1,4 +1,5 @@
 /* Finds the back end for a location, or says why there is none. */
+#include "base/task.h"
 #include "storage/backend.h"
 
 #include <rekindle/task.h>
@@ -89,12 +90,15 @@ static int parse(struct rk_task *task, const char *location, bool elsewhere, str
 
 int rk_store_parse(struct rk_task *task, const char *location, bool elsewhere, const char **canonical)
 {
+	/* A configuration keeps all that the task owns. */
+	rk_autotask struct rk_task scratch = { 0 };
 	struct rk_store store = { 0 };
-	int result = parse(task, location, elsewhere, &store);
+	int result = parse(&scratch, location, elsewhere, &store);
 
-	if (result == 0)
-		*canonical = store.canonical;
-	return result;
+	if (result < 0)
+		return rk_fail(task, result, "%s", rk_error(&scratch));
+	*canonical = rk_format(task, "%s", store.canonical);
+	return 0;
 }
 
 int rk_store_open_with(struct rk_task *task, const char *location, const struct rk_store_key *key,

@@ -8,5 +8,3 @@
 void write_metrics(struct rk_task *task, FILE *out);
 void write_job_list(struct rk_task *task, FILE *out);
 int write_job(struct rk_task *task, FILE *out, struct rk_journal *journal, const char *name);
-/* Asks the loop to answer, and waits a few seconds for it. */
-bool loop_is_alive(void);

@@ -9,4 +9,4 @@ foreach name : ['index.html', 'page.css', 'page.js', 'job.js', 'parts.js']
 endforeach
 configure_file(output: 'page.h', configuration: page)
 
-host_sources += files('board.c', 'health.c', 'jobs.c', 'metrics.c', 'web.c')
+host_sources += files('board.c', 'jobs.c', 'metrics.c', 'web.c')

@@ -3,6 +3,7 @@
 
 #include "base/log.h"
 #include "plugin/loader.h"
+#include "runtime/pulse.h"
 #include "web/answers.h"
 #include "web/board.h"
 #include "web/page.h"
@@ -10,6 +11,8 @@
 
 #include <string.h>
 #include <unistd.h>
+
+#define HEALTH_PATIENCE RK_SECONDS(3)
 
 static struct rk_journal *journal;
 static bool only_loopback;
@@ -62,7 +65,7 @@ static void route(const char *host, const char *path, struct rk_web_answer *answ
 	if (!is_addressed_to_us(&task, host)) {
 		answer_plainly(answer, 421, "Ask for localhost or 127.0.0.1.");
 	} else if (rk_equal(path, "/healthz")) {
-		bool alive = loop_is_alive();
+		bool alive = !rk_loop_silence(HEALTH_PATIENCE);
 		answer_plainly(answer, alive ? 200 : 503, alive ? "ok" : "The event loop is stuck.");
 	} else if (rk_equal(path, "/metrics")) {
 		answer->type = "text/plain; version=0.0.4; charset=utf-8";

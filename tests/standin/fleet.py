@@ -61,7 +61,7 @@ class Job:
         self.tokens = {}
         self.starts = 0
         self.started_at = self.failure_seen_at = None  # by perf_counter: the last start, and the first failure
-        self.add_run(ago=600)
+        self.add_run(workspace.fleet.age)
 
     def add_run(self, ago=0):
         if len(self.runs) == self.runs.maxlen:
@@ -195,7 +195,8 @@ class Connection(asyncio.Protocol):
 
 
 class Fleet:
-    def __init__(self, folder, jobs, workspaces=1):
+    def __init__(self, folder, jobs, workspaces=1, age=600):
+        self.age = age  # of the first runs, in seconds
         self.latency = 0  # seconds added to each reply
         self.fail_until = 0  # each new run fails at once, until there have been this many starts
         self.starts = self.doubled = self.throttled = 0
@@ -206,6 +207,7 @@ class Fleet:
         self.workspaces = [Workspace(self, range(first, jobs, workspaces)) for first in range(workspaces)]
         self.jobs = [job for workspace in self.workspaces for job in workspace.order]
         self.settings = {job.name: job.settings for job in self.jobs}
+        self.webhook = f"https://127.0.0.1:{self.listen(self.message)}/hook"
         authority = Path(folder) / "fleet-ca.pem"
         authority.write_bytes(pki.authority().pem)
         self.env = {
@@ -242,6 +244,10 @@ class Fleet:
         self.requests[route] += 1
         if self.trace is not None:
             self.trace.append((time.perf_counter(), route))
+
+    def message(self, *_):
+        self.note("message")
+        return 200, "{}"
 
     def token(self, *_):
         self.note("token")

@@ -26,14 +26,19 @@ static int configure(struct rk_task *task, void *untyped)
 	int64_t number;
 
 	/* People paste the address of a page in the workspace. */
+	void *mark = rk_mark(task);
 	int r = rk_url_parse(task, settings->host, &url);
 	if (r < 0)
 		return r;
-	settings->host = url.origin;
-	settings->workspace_id = rk_databricks_workspace(task, url.query);
 	const char *numbered = rk_url_parameter(task, url.query, "o");
 	if (numbered && !rk_parse_integer(numbered, &number))
 		return rk_fail(task, EINVAL, "The ?o= in `host` must be the workspace's number.");
+	if (rk_equal(settings->host, url.origin)) {
+		rk_release(task, mark);
+	} else {
+		settings->host = url.origin;
+		settings->workspace_id = rk_databricks_workspace(task, url.query);
+	}
 	if (settings->job ? settings->job_id || !*settings->job : settings->job_id <= 0)
 		return rk_fail(
 			task, EINVAL,
