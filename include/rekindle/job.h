@@ -15,6 +15,7 @@ struct rk_job_view {
 	bool restarting; /* the answer decides a restart now; otherwise it is for `check` or the hourly look */
 	bool attached;   /* under `rekindle run`: the job's output belongs on our terminal too */
 	bool auditing;   /* the hourly look: it asks whether the job could be started if it died now */
+	bool dry_run;    /* nothing may be changed, not even by `observe` */
 };
 
 /* In `configure` too, where there is no run yet. */

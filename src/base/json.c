@@ -58,6 +58,62 @@ cJSON *rk_json_read(const char *text, size_t size)
 	return root;
 }
 
+static bool take_token(struct cursor *text, const char *token)
+{
+	text->at += strspn(text->at, " \t\r\n");
+	bool found = rk_starts_with(text->at, token);
+	text->at += found ? strlen(token) : 0;
+	return found;
+}
+
+static cJSON *take_value(struct cursor *text)
+{
+	const char *start = text->at;
+	cJSON *value = cJSON_ParseWithLengthOpts(start, (size_t)(text->end - start), &text->at, false);
+
+	keep_spellings(value, &(struct cursor){ start, text->at });
+	return value;
+}
+
+static int take_item(struct cursor *text, rk_json_visitor *visit, void *context)
+{
+	rk_autojson cJSON *item = take_value(text);
+	return !item ? -EBADMSG : visit ? visit(context, item) : 0;
+}
+
+/* With no visitor it is passed over, and need not be a list. */
+static int take_list(struct cursor *text, rk_json_visitor *visit, void *context)
+{
+	int result = 0;
+
+	if (!take_token(text, "["))
+		return visit ? -EBADMSG : take_item(text, NULL, NULL);
+	for (bool first = true; result == 0 && !take_token(text, "]"); first = false)
+		result = first || take_token(text, ",") ? take_item(text, visit, context) : -EBADMSG;
+	return result;
+}
+
+int rk_json_stream(const char *object, size_t size, const char *list, rk_json_visitor *visit, void *context)
+{
+	struct cursor text = { object, object + size };
+	bool listed = false;
+
+	if (memchr(object, 0, size))
+		return -EBADMSG;
+	take_token(&text, "\xEF\xBB\xBF");
+	for (const char *before = "{"; take_token(&text, before); before = ",") {
+		rk_autojson cJSON *name = take_value(&text);
+		if (!cJSON_IsString(name) || !take_token(&text, ":"))
+			return -EBADMSG;
+		bool wanted = rk_equal(name->valuestring, list);
+		int result = take_list(&text, wanted ? visit : NULL, context);
+		if (result < 0)
+			return result;
+		listed |= wanted;
+	}
+	return listed && take_token(&text, "}") && take_token(&text, "") && text.at == text.end ? 0 : -EBADMSG;
+}
+
 cJSON *rk_json_get(const cJSON *node, const char *path)
 {
 	while (node && *path) {

@@ -97,6 +97,9 @@ static enum progress copy_block(bool finishing)
 
 	if (!write_ready(patience))
 		return READER_BEHIND;
+	/* The old part of a long log may have been freed, and would read as zeros. */
+	off_t data = lseek(following.file, following.offset, SEEK_DATA);
+	following.offset = RK_MAX(following.offset, data);
 	ssize_t size = pread(following.file, block, LONGEST_LINE, following.offset);
 	if (size <= 0)
 		return CAUGHT_UP;

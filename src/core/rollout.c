@@ -54,11 +54,11 @@ static struct rk_rollout_answer choose_first(const struct rk_member *members, si
 
 	for (size_t i = 0; i < count; i++) {
 		if (i != self && members[i].unheard)
-			return (struct rk_rollout_answer){ RK_AWAIT_TURN, i };
+			return (struct rk_rollout_answer){ RK_AWAIT_TURN, i, true };
 		if (members[i].ready && members[i].committed_at > members[best].committed_at)
 			best = i;
 	}
-	return (struct rk_rollout_answer){ best == self ? RK_GO : RK_AWAIT_TURN, best };
+	return (struct rk_rollout_answer){ best == self ? RK_GO : RK_AWAIT_TURN, best, best != self };
 }
 
 struct rk_rollout_answer rk_rollout_decide(const struct rk_member *members, size_t count, size_t self, bool expired)
@@ -66,11 +66,11 @@ struct rk_rollout_answer rk_rollout_decide(const struct rk_member *members, size
 	size_t other = self;
 
 	if (count_trials(members, count, self, RK_TRIAL_FAILED, &other))
-		return (struct rk_rollout_answer){ RK_HALT, other };
+		return (struct rk_rollout_answer){ RK_HALT, other, true };
 	bool trusted = expired || count_trials(members, count, self, RK_PROVEN, &other);
 	if (count_trials(members, count, self, RK_ON_TRIAL, &other) >= (trusted ? RK_ROLLOUT_WIDTH : 1))
-		return (struct rk_rollout_answer){ RK_AWAIT_TURN, other };
+		return (struct rk_rollout_answer){ RK_AWAIT_TURN, other, true };
 	if (trusted || members[self].trial == RK_ON_TRIAL)
-		return (struct rk_rollout_answer){ RK_GO, self };
+		return (struct rk_rollout_answer){ RK_GO, self, trusted };
 	return choose_first(members, count, self);
 }

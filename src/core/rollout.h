@@ -37,6 +37,7 @@ enum rk_rollout_word {
 struct rk_rollout_answer {
 	enum rk_rollout_word word;
 	size_t other; /* the member that it waits for, or that failed */
+	bool for_any; /* any other untried member would be told the same, but for `other` */
 };
 
 /* For a member that is ready. `expired`: its own version has ended, so it has no use for a trial. */

@@ -12,6 +12,9 @@ static void overstayed(uv_timer_t *timer)
 {
 	struct rk_job *job = timer->data;
 
+	/* Its request may be waiting behind the rate limit, which is what the places are for. */
+	if (job->command.kind > RK_FIND)
+		return;
 	job_dismiss(job);
 	job->overstayed = true;
 }

@@ -27,6 +27,12 @@ char *rk_instance_lane(const struct rk_instance *instance, const struct rk_job_c
 	return rk_printed("%s %s", instance->plugin->name, service ? service : "");
 }
 
+void rk_subject_of_job(struct rk_subject *subject, struct rk_job *job)
+{
+	rk_subject_set(subject, job->config, &job->memory, &job->core.record);
+	subject->view.dry_run = job->engine->dry_run;
+}
+
 void *rk_dispatch_new(size_t size, struct rk_job *job, const struct rk_instance *instance, size_t subject_count)
 {
 	struct rk_dispatch *dispatch = rk_zeroed(size);
@@ -36,7 +42,7 @@ void *rk_dispatch_new(size_t size, struct rk_job *job, const struct rk_instance 
 	dispatch->limit = RK_READ_LIMIT;
 	dispatch->call.journal = job->engine->journal;
 	rk_call_prepare(&dispatch->call, instance, subject_count);
-	rk_subject_set(dispatch->call.subject, job->config, &job->memory, &job->core.record);
+	rk_subject_of_job(dispatch->call.subject, job);
 	return dispatch;
 }
 

@@ -28,6 +28,7 @@ struct rk_dispatch {
 	LIST_ENTRY(rk_dispatch) link;
 };
 
+void rk_subject_of_job(struct rk_subject *subject, struct rk_job *job);
 /* The first subject is set to the job as it now stands. */
 void *rk_dispatch_new(size_t size, struct rk_job *job, const struct rk_instance *instance, size_t subject_count);
 void rk_dispatch_submit(struct rk_dispatch *dispatch);

@@ -36,13 +36,13 @@ struct rk_engine {
 	struct rk_map jobs_by_name, services;
 	TAILQ_HEAD(, rk_job) jobs, retired;
 	size_t job_count;
-	uint64_t changed_over;    /* the pool's moment at which the last reload was through; 0 until then */
-	int64_t first_reading_at; /* steady: the last that was given out */
+	uint64_t changed_over; /* the pool's moment at which the last reload was through; 0 until then */
+	int64_t last_turn_at;  /* of a reading */
 	int64_t boot, opened_at;
 	struct rk_heard *heard; /* the journal's records of jobs that have been in a roll-out */
 	struct rk_map heard_by_name;
-	struct rk_map refusals;  /* of a turn in a roll-out, by version */
-	uint64_t refusals_until; /* by the loop's clock */
+	struct rk_map rulings; /* the last answers in roll-outs, by version */
+	uint64_t rulings_until, record_changes;
 
 	uv_timer_t gather_timer, flush_timer;
 	SLIST_HEAD(, rk_service) due_services;
@@ -57,7 +57,7 @@ struct rk_engine {
 
 /* What one detector last said of a job. */
 struct rk_reading {
-	int64_t asked_at; /* steady */
+	int64_t asked_at, turn_at; /* steady; it has a turn while it is due and waits */
 	bool busy, answered;
 	char *error;
 	uint64_t asked_of; /* a hash of the run's id */
@@ -99,7 +99,6 @@ struct rk_job {
 
 	struct rk_memory memory;
 	struct rk_reading *readings; /* one for each detector */
-	int64_t first_reading_at;    /* steady */
 	int64_t audit_at;            /* steady */
 	bool auditing, audit_failed;
 	int64_t committed_at; /* its last batch, as last read */

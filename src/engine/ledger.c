@@ -2,7 +2,9 @@
 #include "engine/ledger.h"
 
 #include "base/json.h"
+#include "base/memory.h"
 
+#include <stdio.h>
 #include <string.h>
 
 static void clear_map(void *map)
@@ -95,15 +97,16 @@ static int64_t time_in(const struct rk_ledger *ledger, const cJSON *object, cons
 
 static struct rk_entry read_entry(const struct rk_ledger *ledger, const cJSON *object)
 {
-	return (struct rk_entry){ .time = time_in(ledger, object, "time"),
-				  .job = rk_json_text(object, "job"),
-				  .event = rk_json_text(object, "event"),
-				  .topic = rk_json_text(object, "topic"),
-				  .text = rk_json_text(object, "text"),
-				  .cause = rk_json_text(object, "cause"),
-				  .link = rk_json_text(object, "link"),
-				  .advice = rk_json_text(object, "advice"),
-				  .severity = (uint64_t)rk_json_integer(object, "severity", 0) % (RK_URGENT + 1) };
+	return entry_copy(ledger, &(struct rk_entry){ .time = rk_json_integer(object, "time", 0),
+						      .job = rk_json_text(object, "job"),
+						      .event = rk_json_text(object, "event"),
+						      .topic = rk_json_text(object, "topic"),
+						      .text = rk_json_text(object, "text"),
+						      .cause = rk_json_text(object, "cause"),
+						      .link = rk_json_text(object, "link"),
+						      .advice = rk_json_text(object, "advice"),
+						      .severity = (uint64_t)rk_json_integer(object, "severity", 0) %
+								  (RK_URGENT + 1) });
 }
 
 static void print_entry(cJSON *object, const struct rk_entry *entry)
@@ -119,34 +122,52 @@ static void print_entry(cJSON *object, const struct rk_entry *entry)
 			cJSON_AddStringToObject(object, texts[i][0], texts[i][1]);
 }
 
+struct loading {
+	struct rk_ledger *ledger;
+	struct rk_map *threads;
+};
+
+static int load_thread(void *context, const cJSON *item)
+{
+	const struct loading *loading = context;
+	struct rk_ledger *ledger = loading->ledger;
+	struct rk_thread *thread = rk_alloc(ledger->task, sizeof(*thread));
+
+	*thread = (struct rk_thread){ .key = kept(ledger->task, rk_json_text(item, "key")),
+				      .reason = kept(ledger->task, rk_json_text(item, "reason")),
+				      .opened_at = time_in(ledger, item, "opened_at"),
+				      .told_at = time_in(ledger, item, "told_at"),
+				      .heard = rk_json_true(item, "heard") };
+	rk_map_put(loading->threads, thread->key, thread);
+	return 0;
+}
+
+static int load_incident(void *context, const cJSON *item)
+{
+	const struct loading *loading = context;
+	struct rk_ledger *ledger = loading->ledger;
+	struct rk_entry alert = read_entry(ledger, rk_json_get(item, "alert"));
+	struct rk_incident *incident = add_incident(ledger, &alert);
+
+	incident->alert = alert;
+	if (rk_json_get(item, "end"))
+		incident->end = read_entry(ledger, rk_json_get(item, "end"));
+	incident->thread = rk_map_get(loading->threads, rk_json_text(item, "thread"));
+	incident->untold_since = time_in(ledger, item, "untold_since");
+	incident->told_severity = rk_json_integer(item, "told_severity", 0);
+	incident->tries = rk_json_integer(item, "tries", 0);
+	incident->relapses = rk_json_integer(item, "relapses", 0);
+	return 0;
+}
+
 void rk_ledger_load(struct rk_ledger *ledger, const char *notes)
 {
-	const cJSON *tree = notes ? rk_json_parse(ledger->task, notes, strlen(notes)) : NULL;
-	struct rk_map *threads = ledger_map(ledger->task);
+	struct loading loading = { ledger, ledger_map(ledger->task) };
 
 	STAILQ_INIT(&ledger->incidents);
 	ledger->by_topic = ledger_map(ledger->task);
-	RK_JSON_EACH(item, tree, "threads") {
-		struct rk_thread *thread = rk_alloc(ledger->task, sizeof(*thread));
-		*thread = (struct rk_thread){ .key = rk_json_text(item, "key"),
-					      .reason = rk_json_text(item, "reason"),
-					      .opened_at = time_in(ledger, item, "opened_at"),
-					      .told_at = time_in(ledger, item, "told_at"),
-					      .heard = rk_json_true(item, "heard") };
-		rk_map_put(threads, thread->key, thread);
-	}
-	RK_JSON_EACH(item, tree, "incidents") {
-		struct rk_entry alert = read_entry(ledger, rk_json_get(item, "alert"));
-		struct rk_incident *incident = add_incident(ledger, &alert);
-		incident->alert = alert;
-		if (rk_json_get(item, "end"))
-			incident->end = read_entry(ledger, rk_json_get(item, "end"));
-		incident->thread = rk_map_get(threads, rk_json_text(item, "thread"));
-		incident->untold_since = time_in(ledger, item, "untold_since");
-		incident->told_severity = rk_json_integer(item, "told_severity", 0);
-		incident->tries = rk_json_integer(item, "tries", 0);
-		incident->relapses = rk_json_integer(item, "relapses", 0);
-	}
+	if (notes && rk_json_stream(notes, strlen(notes), "threads", load_thread, &loading) == 0)
+		rk_json_stream(notes, strlen(notes), "incidents", load_incident, &loading);
 }
 
 static cJSON *thread_json(const struct rk_thread *thread)
@@ -177,21 +198,35 @@ static cJSON *incident_json(const struct rk_incident *incident)
 	return item;
 }
 
+/* One at a time, as they are read. */
+static void print_item(FILE *out, cJSON *item, bool first)
+{
+	rk_autofree char *text = rk_must(cJSON_PrintUnformatted(item));
+
+	fprintf(out, "%s%s", first ? "" : ",", text);
+	cJSON_Delete(item);
+}
+
 const char *rk_ledger_print(struct rk_task *task, const struct rk_ledger *ledger)
 {
-	cJSON *tree = rk_json_object(task), *threads = cJSON_AddArrayToObject(tree, "threads"),
-	      *incidents = cJSON_AddArrayToObject(tree, "incidents");
 	struct rk_map *printed = ledger_map(task);
 	const struct rk_incident *incident;
+	size_t size, count = 0;
+	char *notes;
+	FILE *out = rk_must(open_memstream(&notes, &size));
 
+	fputs("{\"threads\":[", out);
 	STAILQ_FOREACH(incident, &ledger->incidents, link) {
-		if (is_closed(incident) && ledger->now >= incident->end.time + RK_QUIET_TIME)
-			continue;
-		cJSON_AddItemToArray(incidents, incident_json(incident));
 		if (!incident->thread || rk_map_get(printed, incident->thread->key))
 			continue;
+		print_item(out, thread_json(incident->thread), !printed->count);
 		rk_map_put(printed, incident->thread->key, incident->thread);
-		cJSON_AddItemToArray(threads, thread_json(incident->thread));
 	}
-	return rk_json_print(task, tree);
+	fputs("],\"incidents\":[", out);
+	STAILQ_FOREACH(incident, &ledger->incidents, link)
+		if (!is_closed(incident) || ledger->now < incident->end.time + RK_QUIET_TIME)
+			print_item(out, incident_json(incident), !count++);
+	fputs("]}", out);
+	fclose(out);
+	return rk_own(task, rk_must(notes), free);
 }

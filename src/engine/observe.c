@@ -144,7 +144,7 @@ static void include(struct observing *observing, struct rk_job *job)
 		if (record->runs[i].run.phase != RK_ENDED)
 			known[count++] = record->runs[i].run;
 	observing->jobs[index] = job;
-	rk_subject_set(&call->subjects[index], job->config, &job->memory, record);
+	rk_subject_of_job(&call->subjects[index], job);
 	call->watched[index] =
 		(struct rk_watched){ .settings = job->config->action.settings, .known = known, .known_count = count };
 }

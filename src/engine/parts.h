@@ -33,7 +33,7 @@ void job_wake_with_service(struct rk_job *job);
 void job_sleep(struct rk_job *job, int64_t delay);
 /* A command that waited for the readings may now be done with the job. */
 void job_reconsider(struct rk_job *job);
-void job_world(struct rk_job *job, struct rk_world *world);
+void job_world(struct rk_job *job, struct rk_world *world); /* with nothing due */
 
 /* saving.c */
 void job_take_note(void *job, const struct rk_note *note);

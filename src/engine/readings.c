@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-#define BETWEEN_FIRST_READINGS 2
+#define BETWEEN_TURNS 2
 #define ALIGNING_POLL RK_SECONDS(1) /* while a planned stop waits for a commit */
 
 struct watching {
@@ -160,6 +160,7 @@ static void start_watching(struct rk_job *job, size_t index, int64_t fresh_since
 	struct rk_reading *reading = &job->readings[index];
 
 	reading->busy = true;
+	reading->turn_at = 0;
 	reading->asked_at = rk_steady();
 	reading->asked_of = rk_hash(job->core.record.runs[0].run.id);
 	watching->index = index;
@@ -169,15 +170,12 @@ static void start_watching(struct rk_job *job, size_t index, int64_t fresh_since
 	rk_dispatch_submit(&watching->dispatch);
 }
 
-/* A fleet's first readings take turns, or they would hit the services, and the heap, all at once. */
-static int64_t first_reading_at(struct rk_job *job, int64_t steady)
+/* Readings that fall due together take turns, or a fleet's would hit the services, the loop and the heap at once. */
+static int64_t turn_of(struct rk_engine *engine, struct rk_reading *reading, int64_t steady)
 {
-	struct rk_engine *engine = job->engine;
-
-	if (!job->first_reading_at && engine->audits)
-		job->first_reading_at = engine->first_reading_at =
-			RK_MAX(steady, engine->first_reading_at + BETWEEN_FIRST_READINGS);
-	return job->first_reading_at;
+	if (!reading->turn_at && engine->audits)
+		reading->turn_at = engine->last_turn_at = RK_MAX(steady, engine->last_turn_at + BETWEEN_TURNS);
+	return reading->turn_at;
 }
 
 /*
@@ -187,7 +185,7 @@ static int64_t first_reading_at(struct rk_job *job, int64_t steady)
 static int64_t consider_detector(struct rk_job *job, size_t index, int64_t steady)
 {
 	const struct rk_instance *detector = &job->config->detectors[index];
-	const struct rk_reading *reading = &job->readings[index];
+	struct rk_reading *reading = &job->readings[index];
 	int64_t poll = job->config->rules.poll, period = detector->poll ? detector->poll : poll;
 	bool confirming = is_checkpoint(detector) && rk_core_awaits_commit(&job->core);
 
@@ -198,11 +196,12 @@ static int64_t consider_detector(struct rk_job *job, size_t index, int64_t stead
 		period = RK_MIN(period, job->core.record.recovery.pending ? poll : RK_MIN(poll, ALIGNING_POLL));
 	int64_t beat = (int64_t)(rk_hash(reading->credential_name ? reading->credential_name : job->config->name) %
 				 (uint64_t)period);
-	int64_t due = reading->asked_at ? reading->asked_at + period - (reading->asked_at + beat) % period
-					: first_reading_at(job, steady);
+	int64_t due = reading->asked_at ? reading->asked_at + period - (reading->asked_at + beat) % period : 0;
 	/* A new run has a new deadline, and may hold a version that no shared answer shows yet. */
 	bool new_run = reading->asked_at && reading->credential_name &&
 		       reading->asked_of != rk_hash(job->core.record.runs[0].run.id);
+	if (due <= steady && (!reading->asked_at || reading->credential_name))
+		due = turn_of(job->engine, reading, steady);
 	if (due > steady && !new_run)
 		return due;
 	int64_t age = reading->credential_name ? (steady + beat) % period : period * 9 / 10;

@@ -102,7 +102,7 @@ void job_change_over(struct rk_job *job)
 	job->config = job->next_config;
 	job->service = engine_service(job->engine, job->config);
 	job->service->job_count++;
-	job->core.recheck_at = job->first_reading_at = 0;
+	job->core.recheck_at = 0;
 	job_audit_soon(job);
 }
 

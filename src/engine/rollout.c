@@ -5,6 +5,8 @@
 #include "engine/parts.h"
 #include "runtime/loop.h"
 
+#include <string.h>
+
 /* A job that this process does not supervise may have been dropped from the configuration, and left as it was. */
 #define OUTSIDER_LIFE RK_DAYS(1)
 /* Jobs see a registration within moments of each other. */
@@ -17,9 +19,10 @@ struct rk_heard {
 	struct rk_heard *next;
 };
 
-struct refusal {
+struct ruling {
 	enum rk_rollout_word word;
-	char *other;
+	uint64_t record_changes;
+	char other[];
 };
 
 struct roll {
@@ -42,6 +45,7 @@ void engine_hear(struct rk_engine *engine, const struct rk_stored *stored)
 		rk_map_put(&engine->heard_by_name, stored->job, engine->heard = heard);
 	}
 	if (stored->version > heard->stored.version) {
+		engine->record_changes++;
 		heard->stored.version = stored->version;
 		heard->stored.record = stored->record;
 	}
@@ -81,12 +85,12 @@ static bool is_unheard(const struct rk_job *job, const struct roll *roll)
 
 	for (size_t i = 0; i < job->config->detector_count; i++) {
 		const struct rk_reading *reading = &job->readings[i];
-		if (reading->busy && !reading->error && rk_equal(reading->credential_name, roll->credential_name) &&
-		    reading->due != RK_RENEWAL && !rk_equal(reading->current_credential, roll->version))
+		if ((reading->busy || reading->turn_at > rk_steady()) && !reading->error &&
+		    rk_equal(reading->credential_name, roll->credential_name) && reading->due != RK_RENEWAL &&
+		    !rk_equal(reading->current_credential, roll->version))
 			return true;
 	}
-	return rk_steady() < RK_MAX(job->engine->opened_at, job->first_reading_at) + RK_READ_LIMIT &&
-	       !rk_job_has_readings(job, &error);
+	return rk_steady() < job->engine->opened_at + RK_READ_LIMIT && !rk_job_has_readings(job, &error);
 }
 
 static void enrol(struct roll *roll, const char *name, struct rk_member member)
@@ -121,15 +125,9 @@ static void gather(struct rk_task *task, const struct rk_job *self, struct roll 
 				      .trial = rk_trial_of(&heard->stored.record, roll->version, roll->now) });
 }
 
-static void refusal_free(void *refusal)
-{
-	free(((struct refusal *)refusal)->other);
-	free(refusal);
-}
-
 /*
- * A roll looks at every job, and every job may be asking. So what keeps one untried job waiting keeps the others
- * waiting too, unless they are what it waits for. That lasts a moment which grows with the fleet, as a roll does.
+ * A roll looks at every job, and every job may be asking. So an answer serves other untried jobs too, for a moment
+ * that grows with the fleet, as a roll does. Leave to go lasts only until any record changes.
  */
 static enum rk_rollout_word decide(struct rk_task *task, struct rk_job *job, struct roll *roll, bool expired,
 				   const char **other)
@@ -138,23 +136,27 @@ static enum rk_rollout_word decide(struct rk_task *task, struct rk_job *job, str
 	const char *key = rk_format(task, "%d %s", expired, roll->version);
 	bool untried = trial_of(job, job, roll) == RK_UNTRIED;
 
-	if (uv_now(rk_loop()) > engine->refusals_until) {
-		rk_map_clear(&engine->refusals, refusal_free);
-		engine->refusals_until = uv_now(rk_loop()) + engine->job_count / JOBS_PER_MILLISECOND;
+	if (uv_now(rk_loop()) > engine->rulings_until) {
+		rk_map_clear(&engine->rulings, free);
+		engine->rulings_until = uv_now(rk_loop()) + engine->job_count / JOBS_PER_MILLISECOND;
 	}
-	struct refusal *refusal = rk_map_get(&engine->refusals, key);
-	if (refusal && untried && !rk_equal(refusal->other, job->config->name)) {
-		*other = refusal->other;
-		return refusal->word;
+	struct ruling *ruling = rk_map_get(&engine->rulings, key);
+	if (ruling && untried && !rk_equal(ruling->other, job->config->name) &&
+	    (ruling->word != RK_GO || ruling->record_changes == engine->record_changes)) {
+		*other = ruling->other;
+		return ruling->word;
 	}
 
 	gather(task, job, roll);
 	struct rk_rollout_answer answer = rk_rollout_decide(roll->members, roll->count, roll->self, expired);
 	*other = roll->names[answer.other];
-	if (answer.word != RK_GO && untried && !refusal) {
-		refusal = rk_zeroed(sizeof(*refusal));
-		*refusal = (struct refusal){ answer.word, rk_duplicate(*other) };
-		rk_map_put(&engine->refusals, key, refusal);
+	if (untried && answer.for_any) {
+		size_t size = strlen(*other) + 1;
+		free(ruling);
+		ruling = rk_zeroed(sizeof(*ruling) + size);
+		*ruling = (struct ruling){ answer.word, engine->record_changes };
+		memcpy(ruling->other, *other, size);
+		rk_map_put(&engine->rulings, key, ruling);
 	}
 	return answer.word;
 }

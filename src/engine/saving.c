@@ -49,6 +49,7 @@ void job_complain(struct rk_job *job, enum rk_severity severity, const char *tex
 void job_adopt_record(struct rk_job *job, const struct rk_stored *stored)
 {
 	rk_core_reload(&job->core, &stored->record);
+	job->engine->record_changes++;
 	job->version = job->newest_version = stored->version;
 	job->dirty = job->stale = job->finishing = false;
 	job_drop_notes(job);

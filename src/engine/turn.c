@@ -18,7 +18,6 @@ void job_world(struct rk_job *job, struct rk_world *world)
 		.request = job->request,
 	};
 	uv_random(NULL, NULL, &world->random, sizeof(world->random), 0, NULL);
-	job_plan(job, world);
 }
 
 static void wake_up(uv_timer_t *timer)
@@ -86,6 +85,7 @@ void job_reconsider(struct rk_job *job)
 	struct rk_world world;
 
 	job_world(job, &world);
+	job_plan(job, &world);
 	/* The platform is asked again only if there may be something to do. */
 	if (!job->asleep || job->woken_early || job->stale || world.due.trigger || job->core.record.want.trigger) {
 		rk_job_wake(job);
@@ -181,11 +181,16 @@ void job_feed(struct rk_job *job, const struct rk_event *event)
 		return;
 	memcpy(&before, &job->core.record, sizeof(before));
 	job_world(job, &world);
+	/* On waking, the core only asks the platform. */
+	if (event->kind != RK_WOKEN)
+		job_plan(job, &world);
 	job->decided_at = world.clock.steady;
 	job->command = rk_core_step(&job->core, &job->config->rules, &world, event,
 				    &(struct rk_note_sink){ job_take_note, job });
 	// NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): padding that differs costs one needless write
-	job->dirty |= memcmp(&before, &job->core.record, sizeof(before)) != 0;
+	bool changed = memcmp(&before, &job->core.record, sizeof(before)) != 0;
+	job->dirty |= changed;
+	job->engine->record_changes += changed;
 
 	if (job->engine->dry_run && job->command.kind > RK_FIND)
 		only_pretend(job, &before);

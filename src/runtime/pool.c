@@ -9,6 +9,7 @@
 #include <signal.h>
 
 #define BURST 64
+#define MOST_UNTIDIED 5000 /* pieces of work */
 #define ROUTINE_WIDTH 8
 #define URGENT_WIDTH 32
 #define IDLE_THREADS_KEPT 12
@@ -41,15 +42,17 @@ static void free_work(struct rk_work *work)
 	free(work);
 }
 
-/* What a burst of work freed would otherwise stay resident for good. */
+/* What a burst of work freed would otherwise stay resident for good. In a large fleet no burst is seen to end. */
 static void tidy_after_burst(void)
 {
 	static bool in_burst;
+	static uint64_t tidied_at;
 
 	in_burst |= load >= BURST;
-	if (!in_burst || load > ROUTINE_WIDTH)
+	if ((!in_burst || load > ROUTINE_WIDTH) && next_number - tidied_at < MOST_UNTIDIED)
 		return;
 	in_burst = false;
+	tidied_at = next_number;
 	struct rk_work *work = rk_zeroed(sizeof(*work));
 	*work = (struct rk_work){ .run = trim_heap, .done = free_work };
 	rk_pool_submit(work, "heap", false);

@@ -196,6 +196,7 @@ def test_the_old_part_of_a_live_runs_log_is_freed_and_its_end_still_diagnosed(re
     job.tell(f"truncate -s 1T {log}; yes INFO a line | head -c 70M; echo; echo '{OUT_OF_MEMORY}'; touch written")
     wait_until((rekindle.folder / "written").exists)
     rekindle.run("check", expect=0)
+    rekindle.run("restart", "orders", "--if-needed", "--dry-run", expect=0)
     assert log.stat().st_blocks * 512 > 70 << 20
 
     rekindle.watch()

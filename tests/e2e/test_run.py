@@ -181,6 +181,11 @@ def test_an_unfinished_line_shows_and_so_does_an_emptied_log(rekindle, job):
 
 
 @pytest.mark.slow
+def test_a_part_of_the_log_that_was_freed_is_passed_over(rekindle, job):
+    job.begin_with("echo before; truncate -s 1T /dev/stdout; echo after; exit 0")
+    assert run(rekindle).wait().stdout.replace("\0", "") == "before\nafter\n"
+
+
 def test_a_reader_that_stalls_loses_nothing_and_holds_up_nothing(rekindle, job):
     process = rekindle.spawn("run", "--checkpoint", "checkpoint", "--", "./job.sh", stdout=subprocess.PIPE)
     job.wait_for_start()

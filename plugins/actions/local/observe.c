@@ -156,7 +156,7 @@ static int observe_job(struct rk_task *task, struct rk_watched *job, bool thorou
 		if (run.phase == RK_ENDED) {
 			run.ended_at = rk_now();
 			reap(task, run.id);
-		} else if (!thorough) {
+		} else if (!thorough && !rk_job(task)->dry_run) {
 			log_trim(task, job->settings);
 		}
 		rk_observed(job, &run);

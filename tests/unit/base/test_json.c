@@ -1,3 +1,4 @@
+#include "base/json.h"
 #include "check.h"
 
 #include <rekindle/json.h>
@@ -81,12 +82,50 @@ static void an_added_integer_keeps_every_digit(void **state)
 	assert_int_equal(rk_json_integer(object, "n", 0), INT64_MIN);
 }
 
+static int join_ids(void *joined, const cJSON *item)
+{
+	const char **text = joined;
+
+	*text = rk_format(&task, "%s%s;", *text, rk_json_text(item, "id"));
+	return rk_json_true(item, "bad") ? -EPERM : 0;
+}
+
+static const char *streamed(const char *text)
+{
+	const char *joined = "";
+	int result = rk_json_stream(text, strlen(text), "list", join_ids, &joined);
+
+	return result == -EBADMSG ? "malformed" : result == -EPERM ? rk_format(&task, "%sstopped", joined) : joined;
+}
+
+static void a_list_is_streamed_only_from_a_whole_object(void **state)
+{
+	const char *bad[] = { "",
+			      "{}",
+			      "[]",
+			      "{\"list\":1}",
+			      "{\"list\":[",
+			      "{\"list\":[{},]}",
+			      "{\"list\":[]",
+			      "{\"list\":[]}x",
+			      "{\"a\":[1,],\"list\":[]}" };
+
+	assert_string_equal(
+		streamed("{\"a\":[{\"id\":1}], \"list\": [ {\"id\":5000000000000001}, {\"id\":\"b\"} ],\"z\":2}\n"),
+		"5000000000000001;b;");
+	assert_string_equal(streamed("{\"list\":[]}"), "");
+	assert_string_equal(streamed("{\"list\":[{\"id\":1,\"bad\":true},{\"id\":2}]}"), "1;stopped");
+	for (size_t i = 0; i < RK_COUNT(bad); i++)
+		assert_string_equal(streamed(bad[i]), "malformed");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		TEST(long_ids_read_as_text_and_print_unchanged),
 		TEST(digits_and_quotes_in_strings_are_not_numbers),
 		TEST(only_one_whole_value_parses),
+		TEST(a_list_is_streamed_only_from_a_whole_object),
 		TEST(deep_nesting_is_refused),
 		TEST(paths_match_whole_names_in_their_own_case),
 		TEST(values_are_read_in_the_forms_that_services_send),
