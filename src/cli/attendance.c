@@ -24,7 +24,7 @@ void attend(struct invocation *cli)
 	bool only_one = cli->job_count == 1 && cli->command != &watch_command;
 	struct flock range = range_of(only_one ? cli->jobs[0]->name : NULL, F_RDLCK);
 
-	if (cli->engine.dry_run)
+	if (cli->engine.dry_run || rk_journal_is_shared(cli->engine.journal))
 		return;
 	int file = open_file(cli, O_CREAT);
 	if (file < 0 || fcntl(file, F_SETLK, &range) < 0)

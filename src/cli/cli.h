@@ -48,8 +48,8 @@ extern const struct command watch_command, run_command, restart_command, stop_co
 /* arguments.c */
 enum exit_status parse_arguments(struct invocation *cli, int count, char **words);
 void print_help(const struct command *command);
-const char *flag_value(const struct invocation *cli,
-		       const char *name); /* the last given; "true" for a switch; else NULL */
+/* The last given; "true" for a switch; else NULL. */
+const char *flag_value(const struct invocation *cli, const char *name);
 /* Leaves *duration alone if the flag was not given. */
 enum exit_status flag_duration(struct invocation *cli, const char *name, int64_t *duration);
 /* Copies a flag into a plugin's options, where its hyphens are underscores. */

@@ -90,8 +90,7 @@ static void print_table(struct rk_task *task, const cJSON *jobs)
 	}
 }
 
-/* The journal says only that a restart is wanted. The record is read again, since its process may just have finished.
- */
+/* The journal says only that a restart is wanted. It is read again, since the process may just have finished. */
 static void mark_if_unattended(struct invocation *cli, cJSON *job)
 {
 	const char *name = rk_json_text(job, "name");

@@ -185,8 +185,7 @@ static const char *likeness(struct rk_task *task, const struct rk_option *option
 	}
 }
 
-/* Values that are written alike are one object. That is also how a plugin, which cannot read secrets, tells them equal.
- */
+/* Values that are written alike are one object. That is also how a plugin tells two secrets equal. */
 int rk_value_read(const struct rk_source *source, const struct rk_option *option, const cJSON *value, void *to)
 {
 	rk_autotask struct rk_task scratch = { 0 };
