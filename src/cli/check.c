@@ -1,19 +1,24 @@
+#include "base/json.h"
+#include "base/memory.h"
+#include "base/text.h"
 #include "cli/cli.h"
 #include "runtime/loop.h"
 
 #include <stdio.h>
+#include <string.h>
 
 /* Enough to keep every lane busy, without holding the calls of 10,000 jobs at once. */
 #define AT_ONCE 256
 
-static struct rk_job *next_job;
+static struct rk_job **next_job; /* up to a NULL */
 static size_t under_way;
 
 static void ask_next(void);
 
+/* Kept as text, which is a tenth of the size. */
 static void answered(struct rk_job *job, const cJSON *answer)
 {
-	job->context = cJSON_Duplicate(answer, true);
+	job->context = rk_must(cJSON_PrintUnformatted(answer));
 	under_way--;
 	ask_next();
 	if (!under_way)
@@ -22,10 +27,24 @@ static void answered(struct rk_job *job, const cJSON *answer)
 
 static void ask_next(void)
 {
-	for (; next_job && under_way < AT_ONCE; next_job = TAILQ_NEXT(next_job, link)) {
+	for (; *next_job && under_way < AT_ONCE; next_job++) {
 		under_way++;
-		rk_job_check(next_job, answered);
+		rk_job_check(*next_job, answered);
 	}
+}
+
+/* Jobs that are listed together mostly share a service, and would wait on its rate limit while the others idle. */
+static struct rk_job **shuffled(struct invocation *cli)
+{
+	struct rk_job **jobs = rk_alloc(&cli->task, (cli->engine.job_count + 1) * sizeof(void *)), *job;
+	size_t count = 0;
+
+	TAILQ_FOREACH(job, &cli->engine.jobs, link) {
+		size_t place = rk_hash(job->config->name) % (count + 1);
+		jobs[count++] = jobs[place];
+		jobs[place] = job;
+	}
+	return jobs;
 }
 
 static void print_job(const cJSON *job)
@@ -50,17 +69,22 @@ static enum exit_status check(struct invocation *cli)
 
 	if (status || (status = open_engine(cli)))
 		return status;
-	next_job = TAILQ_FIRST(&cli->engine.jobs);
+	next_job = shuffled(cli);
 	ask_next();
 	rk_loop_run();
 	rk_engine_close(&cli->engine);
 
 	cJSON *answer = rk_json_object(&cli->task), *list = cJSON_AddArrayToObject(answer, "jobs");
 	TAILQ_FOREACH(job, &cli->engine.jobs, link) {
-		cJSON_AddItemToArray(list, job->context);
-		status = worse(status, verdict_status(rk_json_text(job->context, "verdict")));
-		if (!cli->json)
-			print_job(job->context);
+		rk_autofree char *text = job->context;
+		cJSON *result = rk_json_read(text, strlen(text));
+		status = worse(status, verdict_status(rk_json_text(result, "verdict")));
+		if (cli->json) {
+			cJSON_AddItemToArray(list, result);
+		} else {
+			print_job(result);
+			cJSON_Delete(result);
+		}
 	}
 	if (cli->json)
 		print_json(answer);
