@@ -8,7 +8,7 @@ cc = meson.get_compiler('c')
 add_project_arguments('-D_GNU_SOURCE', '-fvisibility=hidden', language: 'c')
 add_project_arguments(cc.get_supported_arguments(
   '-Wshadow', '-Wformat=2', '-Wmissing-prototypes', '-Wstrict-prototypes', '-Wundef', '-Wvla',
-  '-Wno-unused-parameter', '-Wno-missing-field-initializers', '-Wno-format-truncation',
+  '-Wno-unused-parameter', '-Wno-missing-field-initializers', '-Wno-format-truncation', '-fno-plt',
 ), language: 'c')
 
 # Relative, so that an installed tree can be moved.

@@ -84,6 +84,8 @@ int main(int count, char **words)
 		return EXIT_UNKNOWN;
 	/* Threads mostly wait, and a heap for each would keep its own peak. */
 	mallopt(M_ARENA_MAX, 2);
+	/* Fast bins only put off the merging of a parsed reply's many small blocks, and fragment the heap meanwhile. */
+	mallopt(M_MXFAST, 0);
 	mallopt(M_MMAP_THRESHOLD, 256 << 10);
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGXFSZ, SIG_IGN);

@@ -14,6 +14,8 @@ struct watched_socket {
 static CURLM *multi;
 static CURLSH *sessions; /* a new connection resumes TLS, and need not verify the chain again */
 static uv_timer_t timer;
+static struct watched_socket **watchers; /* by number */
+static size_t watcher_count;
 
 static void drive(curl_socket_t socket, int events)
 {
@@ -43,32 +45,35 @@ static void on_timeout(uv_timer_t *handle)
 	drive(CURL_SOCKET_TIMEOUT, 0);
 }
 
-static void on_closed(uv_handle_t *handle)
+/* A watcher costs three system calls to make, so each serves whichever socket next has its number. */
+static struct watched_socket *watcher_of(curl_socket_t socket)
 {
-	free(RK_CONTAINER(handle, struct watched_socket, poll));
+	for (; watcher_count <= (size_t)socket; watcher_count++) {
+		watchers = rk_must(realloc(watchers, (watcher_count + 1) * sizeof(void *)));
+		watchers[watcher_count] = NULL;
+	}
+	if (watchers[socket])
+		return watchers[socket];
+	struct watched_socket *watched = rk_zeroed(sizeof(*watched));
+	watched->socket = socket;
+	if (uv_poll_init_socket(rk_transfer_loop(), &watched->poll, socket) < 0) {
+		free(watched);
+		return NULL;
+	}
+	return watchers[socket] = watched;
 }
 
 static int watch_socket(CURL *easy, curl_socket_t socket, int wanted, void *unused, void *assigned)
 {
-	struct watched_socket *watched = assigned;
+	struct watched_socket *watched = watcher_of(socket);
 
-	if (wanted == CURL_POLL_REMOVE) {
-		if (watched)
-			uv_close((uv_handle_t *)&watched->poll, on_closed);
-		return 0;
-	}
-	if (!watched) {
-		watched = rk_zeroed(sizeof(*watched));
-		watched->socket = socket;
-		/* Its transfer will time out. To return an error would abort all the others too. */
-		if (uv_poll_init_socket(rk_transfer_loop(), &watched->poll, socket) < 0) {
-			free(watched);
-			return 0;
-		}
-		curl_multi_assign(multi, socket, watched);
-	}
-	uv_poll_start(&watched->poll,
-		      (wanted & CURL_POLL_IN ? UV_READABLE : 0) | (wanted & CURL_POLL_OUT ? UV_WRITABLE : 0), on_ready);
+	/* Without one its transfer will time out. To return an error would abort all the others too. */
+	if (watched && wanted == CURL_POLL_REMOVE)
+		uv_poll_stop(&watched->poll);
+	else if (watched)
+		uv_poll_start(&watched->poll,
+			      (wanted & CURL_POLL_IN ? UV_READABLE : 0) | (wanted & CURL_POLL_OUT ? UV_WRITABLE : 0),
+			      on_ready);
 	return 0;
 }
 
