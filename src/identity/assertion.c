@@ -4,6 +4,7 @@
 #include "identity/bundle.h"
 #include "identity/credential.h"
 
+#include <rekindle/certificate.h>
 #include <rekindle/guid.h>
 #include <rekindle/task.h>
 
@@ -27,17 +28,24 @@ static void add_to_chain(struct rk_task *task, cJSON *chain, const X509 *certifi
 	cJSON_AddItemToArray(chain, cJSON_CreateString(rk_base64(task, der, size)));
 }
 
-static const char *header_for(struct rk_task *task, const struct rk_bundle *bundle)
+static cJSON *plain_header(struct rk_task *task, const char *x5t)
 {
-	const char *send_chain = rk_setting(task, "AZURE_CLIENT_SEND_CERTIFICATE_CHAIN");
-	unsigned char thumbprint[SHA_DIGEST_LENGTH];
 	cJSON *header = rk_json_object(task);
-	size_t size;
-	const unsigned char *der = rk_certificate_der(task, bundle->own, &size);
 
 	cJSON_AddStringToObject(header, "alg", "RS256");
 	cJSON_AddStringToObject(header, "typ", "JWT");
-	cJSON_AddStringToObject(header, "x5t", rk_base64url(task, SHA1(der, size, thumbprint), sizeof(thumbprint)));
+	cJSON_AddStringToObject(header, "x5t", x5t);
+	return header;
+}
+
+static const cJSON *header_for(struct rk_task *task, const struct rk_bundle *bundle)
+{
+	const char *send_chain = rk_setting(task, "AZURE_CLIENT_SEND_CERTIFICATE_CHAIN");
+	unsigned char thumbprint[SHA_DIGEST_LENGTH];
+	size_t size;
+	const unsigned char *der = rk_certificate_der(task, bundle->own, &size);
+	cJSON *header = plain_header(task, rk_base64url(task, SHA1(der, size, thumbprint), sizeof(thumbprint)));
+
 	if (send_chain && (rk_equal(send_chain, "1") || !strcasecmp(send_chain, "true"))) {
 		cJSON *chain = cJSON_AddArrayToObject(header, "x5c");
 		add_to_chain(task, chain, bundle->own);
@@ -45,10 +53,10 @@ static const char *header_for(struct rk_task *task, const struct rk_bundle *bund
 			if (sk_X509_value(bundle->certificates, i) != bundle->own)
 				add_to_chain(task, chain, sk_X509_value(bundle->certificates, i));
 	}
-	return encoded(task, header);
+	return header;
 }
 
-static const char *claims_for(struct rk_task *task, const char *client_id, const char *audience)
+static const char *with_claims(struct rk_task *task, const cJSON *header, const char *client_id, const char *audience)
 {
 	cJSON *claims = rk_json_object(task);
 	int64_t now = rk_now() / 1000;
@@ -60,7 +68,12 @@ static const char *claims_for(struct rk_task *task, const char *client_id, const
 	rk_json_add_integer(claims, "nbf", now);
 	rk_json_add_integer(claims, "iat", now);
 	rk_json_add_integer(claims, "exp", now + SECONDS_VALID);
-	return encoded(task, claims);
+	return rk_format(task, "%s.%s", encoded(task, header), encoded(task, claims));
+}
+
+const char *rk_assertion_to_sign(struct rk_task *task, const char *x5t, const char *client_id, const char *sign_in_url)
+{
+	return with_claims(task, plain_header(task, x5t), client_id, sign_in_url);
 }
 
 static const char *signature_of(struct rk_task *task, EVP_PKEY *key, const char *text)
@@ -90,7 +103,7 @@ int rk_client_assertion(struct rk_task *task, const char *client_id, const char 
 			       "%s holds no private key that can be read. It needs the key beside the certificate, and "
 			       "the right " PASSWORD " if the key is encrypted",
 			       path);
-	const char *text = rk_format(task, "%s.%s", header_for(task, &bundle), claims_for(task, client_id, audience));
+	const char *text = with_claims(task, header_for(task, &bundle), client_id, audience);
 	const char *signature = EVP_PKEY_is_a(bundle.key, "RSA") ? signature_of(task, bundle.key, text) : NULL;
 	if (!signature)
 		return rk_fail(task, EINVAL, "the key in %s cannot sign for Entra, which takes only RSA keys", path);

@@ -2,38 +2,10 @@
 #include "certificate.h"
 
 #include <rekindle/certificate.h>
-#include <rekindle/guid.h>
 
 #include <inttypes.h>
 #include <openssl/sha.h>
 #include <string.h>
-
-#define ASSERTION_LIFE 300 /* seconds */
-
-static const char *encoded(struct rk_task *task, const cJSON *object)
-{
-	const char *text = rk_json_print(task, object);
-	return rk_base64url(task, text, strlen(text));
-}
-
-static const char *header_and_claims(const struct look *look, const char *audience)
-{
-	struct rk_task *task = look->task;
-	cJSON *header = rk_json_object(task), *claims = rk_json_object(task);
-	int64_t now = rk_now() / 1000;
-
-	cJSON_AddStringToObject(header, "alg", "RS256");
-	cJSON_AddStringToObject(header, "typ", "JWT");
-	cJSON_AddStringToObject(header, "x5t", rk_json_text(look->current.bundle, "x5t"));
-	cJSON_AddStringToObject(claims, "aud", audience);
-	cJSON_AddStringToObject(claims, "iss", look->settings->client_id);
-	cJSON_AddStringToObject(claims, "sub", look->settings->client_id);
-	cJSON_AddStringToObject(claims, "jti", rk_new_guid().text);
-	rk_json_add_integer(claims, "nbf", now);
-	rk_json_add_integer(claims, "iat", now);
-	rk_json_add_integer(claims, "exp", now + ASSERTION_LIFE);
-	return rk_format(task, "%s.%s", encoded(task, header), encoded(task, claims));
-}
 
 static int sign(const struct look *look, const char *text, const char **signature)
 {
@@ -74,7 +46,8 @@ int probe_sign_in(struct look *look)
 
 	if (result < 0)
 		return result;
-	const char *text = header_and_claims(look, url);
+	const char *text =
+		rk_assertion_to_sign(look->task, rk_json_text(look->current.bundle, "x5t"), settings->client_id, url);
 	if ((result = sign(look, text, &signature)) < 0)
 		return result;
 	result = rk_try_sign_in(look->task, settings->tenant_id, settings->client_id,
