@@ -56,7 +56,6 @@ static void retire(struct rk_job *job)
 {
 	struct rk_engine *engine = job->engine;
 
-	job_flush_soon(job);
 	rk_log(RK_INFO, job->config->name, "No longer watched. The job is left as it is.");
 	if (engine->listener.retiring)
 		engine->listener.retiring(job);
@@ -114,9 +113,11 @@ static bool all_have_changed_over(struct rk_engine *engine)
 	TAILQ_FOREACH(job, &engine->jobs, link)
 		if (job->changing)
 			return false;
+	TAILQ_FOREACH(job, &engine->retired, link)
+		job_flush_soon(job);
 	/* libuv uses a handle until its close callback, which comes after this turn's timers. */
 	TAILQ_FOREACH(job, &engine->retired, link)
-		if (job->timer.data || job->detector_timer.data || job->awaits_flush || rk_memory_unsaved(&job->memory))
+		if (job->timer.data || job->detector_timer.data || job->awaits_flush)
 			return false;
 	return true;
 }

@@ -125,9 +125,20 @@ static void gather(struct rk_task *task, const struct rk_job *self, struct roll 
 				      .trial = rk_trial_of(&heard->stored.record, roll->version, roll->now) });
 }
 
+/* A wait that is out of date costs a poll, unless the command has done with the other job and would take it as final.
+ */
+static bool holds_for(const struct ruling *ruling, const struct rk_job *job)
+{
+	const struct rk_job *other = rk_map_get(&job->engine->jobs_by_name, ruling->other);
+
+	if (ruling->word != RK_GO && other)
+		return other != job && !other->finished;
+	return other != job && ruling->record_changes == job->engine->record_changes;
+}
+
 /*
  * A roll looks at every job, and every job may be asking. So an answer serves other untried jobs too, for a moment
- * that grows with the fleet, as a roll does. Leave to go lasts only until any record changes.
+ * that grows with the fleet, as a roll does.
  */
 static enum rk_rollout_word decide(struct rk_task *task, struct rk_job *job, struct roll *roll, bool expired,
 				   const char **other)
@@ -141,8 +152,7 @@ static enum rk_rollout_word decide(struct rk_task *task, struct rk_job *job, str
 		engine->rulings_until = uv_now(rk_loop()) + engine->job_count / JOBS_PER_MILLISECOND;
 	}
 	struct ruling *ruling = rk_map_get(&engine->rulings, key);
-	if (ruling && untried && !rk_equal(ruling->other, job->config->name) &&
-	    (ruling->word != RK_GO || ruling->record_changes == engine->record_changes)) {
+	if (ruling && untried && holds_for(ruling, job)) {
 		*other = ruling->other;
 		return ruling->word;
 	}
