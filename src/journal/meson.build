@@ -1,5 +1,5 @@
 host_sources += files(
-  'change.c', 'container.c', 'journal.c', 'leases.c', 'locks.c', 'memory.c', 'overview.c', 'parts.c', 'record.c',
-  'shared.c', 'snapshot.c', 'tables.c',
+  'change.c', 'container.c', 'database.c', 'journal.c', 'leases.c', 'locks.c', 'memory.c', 'overview.c', 'parts.c',
+  'record.c', 'shared.c', 'snapshot.c', 'sql.c', 'tables.c',
 )
 host_dependencies += dependency('sqlite3')
